@@ -1,0 +1,115 @@
+/* The tree of fields that describes a table: its Arrow types, and how they map to stored columns.
+ * The root is a struct of the top-level fields. A tree lives in one arena and, once built, is only
+ * read. */
+#ifndef MINI_ARROW_FIELD_H
+#define MINI_ARROW_FIELD_H
+
+#include "base/arena.h"
+
+/* The physical shape of a type, and what `width` and `children` mean for it. */
+typedef enum mini_kind {
+  MINI_KIND_NULL,
+  MINI_KIND_BOOL,
+  MINI_KIND_FIXED,      /* width: bytes of a value, which may be 0 */
+  MINI_KIND_BINARY,     /* strings too; width: bytes of an offset, 4 or 8 */
+  MINI_KIND_DICTIONARY, /* width: bytes of a key; one child, the type of the values */
+  MINI_KIND_FIXED_LIST, /* width: items in a list; one child */
+  MINI_KIND_LIST,       /* maps too; width: bytes of an offset, 4 or 8; one child */
+  MINI_KIND_STRUCT
+} mini_kind;
+
+/* How the bytes of a MINI_KIND_FIXED value, or of a dictionary's key, are ordered. */
+typedef enum mini_number {
+  MINI_NUMBER_NONE,   /* as bytes */
+  MINI_NUMBER_SIGNED, /* dates, times and durations too */
+  MINI_NUMBER_UNSIGNED,
+  MINI_NUMBER_FLOAT,
+  MINI_NUMBER_DECIMAL
+} mini_number;
+
+/* How a field is stored. */
+typedef enum mini_storage {
+  MINI_STORED_NESTED,  /* in its children's columns: a struct, list, map or fixed list of structs */
+  MINI_STORED_PLAIN,   /* in one column, which also holds any children (those of a fixed list) */
+  MINI_STORED_PACKED,  /* a packed struct: in one column, row by row */
+  MINI_STORED_BLOB,    /* large_binary, as descriptors of bytes that lie outside the pages */
+  MINI_STORED_BLOB_V2, /* a packed struct<kind, position, size, blob_id, blob_uri> */
+  MINI_STORED_INSIDE   /* part of an ancestor's column */
+} mini_storage;
+
+/* Both end in a NUL that `size` does not count, and may hold others. */
+typedef struct mini_metadata_entry {
+  mini_bytes key;
+  mini_bytes value;
+} mini_metadata_entry;
+
+typedef struct mini_field {
+  const char *name;
+  const char *format;       /* Arrow's format string; for a view type, that of the plain type */
+  const char *logical_type; /* Lance's name of the type; NULL where Lance has no Field for it */
+  mini_metadata_entry *metadata;
+  uint32_t metadata_count;
+  mini_kind kind;
+  mini_number number;
+  uint32_t width;
+  int32_t scale; /* of a decimal */
+  bool nullable;
+  bool utf8;
+  bool view; /* a writer is given it as string_view or binary_view; `width` is 4 */
+  bool map;
+  bool ordered; /* of a dictionary */
+  mini_storage storage;
+  int32_t id;      /* Lance's field id; -1 where it has none */
+  uint32_t column; /* its column, or the first of those below it */
+  struct mini_field *parent;
+  struct mini_field *children;
+  uint32_t child_count;
+  uint32_t node_count; /* this field and all below it */
+  /* In a scan's projection, the file's field that this one stands for; else NULL. */
+  const struct mini_field *stored;
+} mini_field;
+
+static inline const mini_field *mini_field_stored(const mini_field *field) {
+  return field->stored ? field->stored : field;
+}
+
+/* Whether the field is a column of its own in formats 2.1 and 2.2. */
+static inline bool mini_field_is_leaf(const mini_field *field) {
+  return field->storage != MINI_STORED_NESTED && field->storage != MINI_STORED_INSIDE;
+}
+
+/* How many entries the keys of a dictionary field can tell apart. */
+static inline uint64_t mini_field_key_capacity(const mini_field *field) {
+  unsigned bits = 8 * field->width - (field->number == MINI_NUMBER_SIGNED);
+  return bits >= 64 ? UINT64_MAX : (uint64_t)1 << bits;
+}
+
+/* The value of a metadata key, or NULL. */
+const mini_bytes *mini_field_metadata(const mini_field *field, const char *key);
+
+/* Adds an entry or replaces one. Copies both, and never changes the old list, which a copy of the
+ * field may share. */
+mini_status mini_field_set_metadata(mini_field *field, const char *key, const char *value,
+                                    mini_arena *arena);
+
+/* Sets `parent` and `node_count` throughout the tree, whose children are in place. */
+void mini_field_link(mini_field *root);
+
+/* A dotted path for messages, cut short if it is long. Use as `mini_field_path(field).text`. */
+typedef struct mini_path {
+  char text[160];
+} mini_path;
+mini_path mini_field_path(const mini_field *field);
+
+/* The whole path, quoted as mini_columns takes it; NULL if the arena fails. */
+const char *mini_field_quoted_path(const mini_field *field, mini_arena *arena);
+
+/* Finds a field below `root` by the rules of mini_columns, or gives MINI_INVALID_ARGUMENT. The
+ * children of a packed struct can be found; the item of a plain fixed list and the values of a
+ * dictionary cannot. */
+mini_status mini_field_find(const mini_field *root, const char *path, const mini_field **out,
+                            mini_error *err);
+mini_status mini_field_find_id(const mini_field *root, int32_t id, const mini_field **out,
+                               mini_error *err);
+
+#endif

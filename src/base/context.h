@@ -1,0 +1,43 @@
+/* The context, and the one door through which all memory comes. Inside the library a context is
+ * never NULL. */
+#ifndef MINI_BASE_CONTEXT_H
+#define MINI_BASE_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "base/common.h"
+
+struct mini_context {
+  mini_allocator allocator; /* zeroed for the C library's */
+  mini_executor executor;
+  uint64_t memory_limit;
+  uint64_t reuse_bytes;
+  uint32_t threads; /* at least 1 */
+  uint32_t cpu;     /* MINI_CPU_* */
+  atomic_uint_fast64_t references;
+  atomic_uint_fast64_t held;
+  atomic_uint_fast64_t peak;
+  struct mini_reuse *reuse;
+  _Atomic(struct mini_pool *) pool; /* the context's own threads, once they are needed */
+};
+
+/* A new reference to `context`, or a new default context if it is NULL. */
+mini_status mini_context_or_default(mini_context *context, mini_context **out);
+
+/* A block aligned to 16 bytes, or to 64 from 4 KiB up. On failure it gives NULL and sets `*status`
+ * to MINI_NO_MEMORY or MINI_MEMORY_LIMIT; on success it leaves `*status` alone. */
+void *mini_alloc(mini_context *context, uint64_t size, mini_status *status);
+void *mini_alloc_zeroed(mini_context *context, uint64_t size, mini_status *status);
+
+/* `size` is what was asked for. `block` may be NULL. */
+void mini_free(mini_context *context, void *block, uint64_t size);
+
+/* The room that a request for `size` bytes really gets, and that may be asked for at no more cost.
+ */
+uint64_t mini_alloc_size(uint64_t size);
+
+/* For libraries that free without telling the size, which is then kept in front of the block. */
+void *mini_alloc_sized(mini_context *context, uint64_t size, mini_status *status);
+void mini_free_sized(mini_context *context, void *block);
+
+#endif

@@ -1,0 +1,93 @@
+#include "base/reuse.h"
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define MINI_ASAN 1
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(MINI_ASAN)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(at, size) ((void)(at), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(at, size) ((void)(at), (void)(size))
+#endif
+
+typedef struct mini_ring ring;
+
+enum { LOCK_TRIES = 20000 }; /* some microseconds; the lock is held for a few stores */
+
+static bool try_lock(mini_reuse *reuse) {
+  for (int i = 0; i < LOCK_TRIES; i++) {
+    if (!atomic_load_explicit(&reuse->locked, memory_order_relaxed) &&
+        !atomic_exchange_explicit(&reuse->locked, true, memory_order_acquire)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void unlock(mini_reuse *reuse) {
+  atomic_store_explicit(&reuse->locked, false, memory_order_release);
+}
+
+static ring *class_of(mini_reuse *reuse, uint64_t size) {
+  unsigned bits = mini_bit_length(size);
+  size_t doublings = bits - mini_bit_length(MINI_REUSE_MIN_BYTES);
+  return &reuse->by_class[doublings * 4 + ((size >> (bits - 3)) & 3)];
+}
+
+static bool is_empty(const ring *head) { return !head->older || head->older == head; }
+
+static void link_newest(ring *head, ring *node) {
+  if (!head->older) head->older = head->newer = head;
+  *node = (ring){.newer = head, .older = head->older};
+  head->older->newer = node;
+  head->older = node;
+}
+
+static void unlink_node(ring *node) {
+  node->newer->older = node->older;
+  node->older->newer = node->newer;
+}
+
+static void *remove_block(mini_reuse *reuse, mini_kept *kept) {
+  unlink_node(&kept->by_class);
+  unlink_node(&kept->by_age);
+  atomic_fetch_sub_explicit(&reuse->bytes, kept->size, memory_order_relaxed);
+  ASAN_UNPOISON_MEMORY_REGION(kept, kept->size);
+  return kept;
+}
+
+void *mini_reuse_take(mini_reuse *reuse, uint64_t size) {
+  if (!try_lock(reuse)) return NULL;
+  ring *head = class_of(reuse, size);
+  /* The newest block is the likeliest to be in cache. */
+  void *block = is_empty(head) ? NULL : remove_block(reuse, (mini_kept *)head->older);
+  unlock(reuse);
+  return block;
+}
+
+bool mini_reuse_keep(mini_reuse *reuse, void *block, uint64_t size) {
+  mini_kept *kept = block;
+  kept->size = size; /* takes any page fault outside the lock */
+  if (!try_lock(reuse)) return false;
+  ASAN_POISON_MEMORY_REGION(kept + 1, size - sizeof *kept);
+  link_newest(class_of(reuse, size), &kept->by_class);
+  link_newest(&reuse->by_age, &kept->by_age);
+  atomic_fetch_add_explicit(&reuse->bytes, size, memory_order_relaxed);
+  unlock(reuse);
+  return true;
+}
+
+void *mini_reuse_evict(mini_reuse *reuse, uint64_t bound, uint64_t *size) {
+  if (atomic_load_explicit(&reuse->bytes, memory_order_relaxed) <= bound) return NULL;
+  if (!try_lock(reuse)) return NULL;
+  void *block = NULL;
+  if (!is_empty(&reuse->by_age)) {
+    mini_kept *oldest = (mini_kept *)((char *)reuse->by_age.newer - offsetof(mini_kept, by_age));
+    *size = oldest->size;
+    block = remove_block(reuse, oldest);
+  }
+  unlock(reuse);
+  return block;
+}

@@ -1,0 +1,173 @@
+#include "base/tasks.h"
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/pool.h"
+
+/* On the heap and counted, because a host's executor may start a helper long after the call. */
+typedef struct job {
+  mini_context *context;
+  atomic_uint references;
+  uint64_t size;
+  mini_tasks tasks;
+  pthread_t leader;
+  pthread_mutex_t mutex; /* guards the rest */
+  pthread_cond_t changed;
+  size_t next;
+  size_t collected;
+  size_t running;
+  uint32_t helpers;
+  mini_status status;
+  size_t failed_task;
+  mini_error *err; /* the caller's; touched only by a thread with a running task */
+  bool done[];     /* by task, modulo the window */
+} job;
+
+static mini_status run_alone(const mini_tasks *tasks, mini_error *err) {
+  for (size_t task = 0; task < tasks->count; task++) {
+    MINI_TRY(tasks->run(tasks->state, task, 0, err));
+    if (tasks->collect) MINI_TRY(tasks->collect(tasks->state, task, err));
+  }
+  return MINI_OK;
+}
+
+static bool has_work_left(const job *self) {
+  return self->status == MINI_OK && self->next < self->tasks.count;
+}
+
+static bool may_begin(const job *self) {
+  return has_work_left(self) &&
+         (!self->tasks.collect || self->next - self->collected < self->tasks.window);
+}
+
+static void note_result(job *self, size_t task, mini_status status, const mini_error *err) {
+  if (status == MINI_OK || (self->status != MINI_OK && self->failed_task < task)) return;
+  self->status = status;
+  self->failed_task = task;
+  *self->err = *err;
+}
+
+/* These two are entered and left with the mutex held. */
+static void run_next(job *self, uint32_t thread) {
+  size_t task = self->next++;
+  self->running++;
+  pthread_mutex_unlock(&self->mutex);
+  mini_error err;
+  mini_status status =
+      self->tasks.run(self->tasks.state, task, thread, mini_error_begin(NULL, &err));
+  pthread_mutex_lock(&self->mutex);
+  note_result(self, task, status, &err);
+  if (self->tasks.collect) self->done[task % self->tasks.window] = true;
+  self->running--;
+  pthread_cond_broadcast(&self->changed);
+}
+
+static void collect_next(job *self) {
+  size_t task = self->collected;
+  self->done[task % self->tasks.window] = false;
+  pthread_mutex_unlock(&self->mutex);
+  mini_error err;
+  mini_status status = self->tasks.collect(self->tasks.state, task, mini_error_begin(NULL, &err));
+  pthread_mutex_lock(&self->mutex);
+  note_result(self, task, status, &err);
+  self->collected++;
+  pthread_cond_broadcast(&self->changed);
+}
+
+static void help(void *argument) {
+  job *self = argument;
+  pthread_mutex_lock(&self->mutex);
+  uint32_t thread = ++self->helpers;
+  while (has_work_left(self)) {
+    if (may_begin(self)) {
+      run_next(self, thread);
+    } else {
+      pthread_cond_wait(&self->changed, &self->mutex);
+    }
+  }
+  pthread_mutex_unlock(&self->mutex);
+}
+
+/* Collecting comes first, as no other thread can do it. */
+static void lead(job *self) {
+  pthread_mutex_lock(&self->mutex);
+  for (;;) {
+    if (self->tasks.collect && self->status == MINI_OK &&
+        self->done[self->collected % self->tasks.window]) {
+      collect_next(self);
+    } else if (may_begin(self)) {
+      run_next(self, 0);
+    } else if (self->running) {
+      pthread_cond_wait(&self->changed, &self->mutex);
+    } else {
+      break;
+    }
+  }
+  pthread_mutex_unlock(&self->mutex);
+}
+
+static void release_job(job *self) {
+  if (atomic_fetch_sub(&self->references, 1) != 1) return;
+  mini_context *context = self->context;
+  pthread_mutex_destroy(&self->mutex);
+  pthread_cond_destroy(&self->changed);
+  mini_free(context, self, self->size);
+  mini_context_release(context);
+}
+
+/* An executor may run a task inside `submit`. Helping there would wait for the very thread that
+ * helps, so it is left to the leader. */
+static void help_and_release(void *argument) {
+  job *self = argument;
+  if (!pthread_equal(pthread_self(), self->leader)) help(self);
+  release_job(self);
+}
+
+static void lead_with_executor(job *self, uint32_t helpers) {
+  const mini_executor *executor = &self->context->executor;
+  for (uint32_t i = 0; i < helpers; i++) {
+    atomic_fetch_add(&self->references, 1);
+    if (executor->submit(executor->state, help_and_release, self) != 0) {
+      atomic_fetch_sub(&self->references, 1);
+      break;
+    }
+  }
+  lead(self);
+}
+
+static void lead_with_pool(job *self, uint32_t helpers) {
+  mini_offer offer = {.run = help, .argument = self, .wanted = helpers};
+  mini_status status = mini_pool_offer(self->context, &offer);
+  if (status != MINI_OK) {
+    self->status = status;
+    return;
+  }
+  lead(self);
+  mini_pool_withdraw(&offer);
+}
+
+mini_status mini_tasks_run(mini_context *context, const mini_tasks *tasks, mini_error *err) {
+  uint32_t threads = (uint32_t)mini_min(tasks->threads, tasks->count);
+  if (threads <= 1) return run_alone(tasks, err);
+  mini_status status = MINI_OK;
+  uint64_t size = sizeof(job) + (tasks->collect ? tasks->window : 0);
+  job *self = mini_alloc_zeroed(context, size, &status);
+  if (!self) return status;
+  self->context = mini_context_retain(context);
+  atomic_init(&self->references, 1);
+  self->size = size;
+  self->tasks = *tasks;
+  self->err = err;
+  self->leader = pthread_self();
+  pthread_mutex_init(&self->mutex, NULL);
+  pthread_cond_init(&self->changed, NULL);
+  if (context->executor.submit) {
+    lead_with_executor(self, threads - 1);
+  } else {
+    lead_with_pool(self, threads - 1);
+  }
+  status = self->status;
+  release_job(self);
+  return status;
+}
