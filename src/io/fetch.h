@@ -18,6 +18,7 @@ typedef struct mini_fetcher {
   mini_buffer wanted; /* mini_range, in any order */
   mini_buffer held;   /* what is at hand */
   uint64_t held_bytes;
+  struct mini_fetched_block *blocks; /* the memory of each round */
 } mini_fetcher;
 
 void mini_fetcher_init(mini_fetcher *fetcher, mini_context *context, mini_input *input);
@@ -52,6 +53,10 @@ void mini_fetcher_clear(mini_fetcher *fetcher);
 /* Sorts ranges in place, joins those at most `gap` apart, drops empty ones, and gives the new
  * count. It allocates nothing, which the C library's qsort may. */
 size_t mini_ranges_coalesce(mini_range *ranges, size_t count, uint64_t gap);
+
+/* Appends to a buffer of mini_range, lengthening the last one if `range` starts in it or at its
+ * end. An empty range is dropped. */
+mini_status mini_ranges_push(mini_buffer *ranges, mini_range range);
 
 /* Hands a buffer of mini_range over to the host, leaving it empty. The second form frees the buffer
  * and leaves `out` empty if `status` is a failure, and gives the status that results. */

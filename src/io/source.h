@@ -19,6 +19,10 @@ static inline bool mini_input_is_local(const mini_input *input) {
   return input->source.flags & MINI_SOURCE_LOCAL;
 }
 
+/* MINI_CORRUPT unless the range is inside the file. */
+mini_status mini_input_check(const mini_input *input, uint64_t offset, uint64_t size,
+                             mini_error *err);
+
 /* One round trip for ranges that are ascending, disjoint and not empty, cut at the source's
  * `max_read_bytes` (`context` is for that list). A range outside the file gives MINI_CORRUPT. */
 mini_status mini_input_read(mini_input *input, mini_context *context, const mini_read *reads,

@@ -1,0 +1,208 @@
+/* Where the system allows, the file has no name until it is whole, so a killed process leaves
+ * nothing behind. Elsewhere it has a temporary name in the same directory. */
+#define _GNU_SOURCE /* O_TMPFILE, O_PATH */
+#include "io/staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
+
+#include "base/error.h"
+#include "io/descriptor.h"
+
+enum { PATH_BYTES = 4096, MOST_LINKS = 40, MOST_NAMES_TRIED = 100, PERMISSIONS = 0777 };
+
+/* Functions here that give a bool leave the reason for `false` in errno. */
+static bool fail_with(int reason) {
+  errno = reason;
+  return false;
+}
+
+static int open_directory(int base, const char *path) {
+  int fd = mini_fd_open(base, path, O_RDONLY | O_DIRECTORY, 0);
+#ifdef O_PATH
+  /* A directory may take new files and yet not be readable. It then cannot be synced. */
+  if (fd < 0 && errno == EACCES) fd = mini_fd_open(base, path, O_PATH | O_DIRECTORY, 0);
+#endif
+  return fd;
+}
+
+/* Sets `directory` and `name` from a path, which it cuts, relative to the present `directory`. */
+static bool step_to(mini_staged_file *file, char *path) {
+  char *slash = strrchr(path, '/');
+  char *name = slash ? slash + 1 : path;
+  size_t size = strlen(name);
+  if (size == 0) return fail_with(ENOENT);
+  if (size >= sizeof file->name) return fail_with(ENAMETOOLONG);
+  memcpy(file->name, name, size + 1);
+  *name = '\0';
+  int next = open_directory(file->directory < 0 ? AT_FDCWD : file->directory, slash ? path : ".");
+  if (next < 0) return false;
+  if (file->directory >= 0) (void)close(file->directory);
+  file->directory = next;
+  return true;
+}
+
+/* Links under /proc, to which /dev/stdout leads, stand for open files and not for paths. */
+static bool holds_descriptor_links(int directory) {
+#ifdef __linux__
+  struct statfs found;
+  return fstatfs(directory, &found) == 0 && found.f_type == PROC_SUPER_MAGIC;
+#else
+  (void)directory;
+  return false;
+#endif
+}
+
+/* Follows symbolic links, dangling ones too, to the entry that is to be replaced. */
+static bool find_entry(mini_staged_file *file, const char *path, bool *is_descriptor) {
+  char text[PATH_BYTES];
+  size_t size = strlen(path);
+  if (size >= sizeof text) return fail_with(ENAMETOOLONG);
+  memcpy(text, path, size);
+  for (int links = 0; links <= MOST_LINKS; links++) {
+    text[size] = '\0';
+    if (!step_to(file, text)) return false;
+    ssize_t got = readlinkat(file->directory, file->name, text, sizeof text - 1);
+    if (got < 0) return errno == EINVAL || errno == ENOENT;
+    *is_descriptor = holds_descriptor_links(file->directory);
+    if (*is_descriptor) return true;
+    size = (size_t)got;
+  }
+  return fail_with(ELOOP);
+}
+
+/* For what cannot be replaced. O_NONBLOCK makes a FIFO without a reader fail instead of wait. */
+static bool open_directly(mini_staged_file *file, const char *path) {
+  if (file->directory >= 0) (void)close(file->directory);
+  file->directory = -1;
+  file->fd = mini_fd_open(AT_FDCWD, path, O_WRONLY | O_TRUNC | O_NONBLOCK, 0);
+  return file->fd >= 0;
+}
+
+typedef struct descriptor_link {
+  char path[32];
+} descriptor_link;
+
+static descriptor_link link_to(int fd) {
+  descriptor_link link;
+  (void)snprintf(link.path, sizeof link.path, "/proc/self/fd/%d", fd);
+  return link;
+}
+
+static bool link_as(const mini_staged_file *file, const char *name) {
+  return linkat(AT_FDCWD, link_to(file->fd).path, file->directory, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool create_unnamed(mini_staged_file *file, unsigned mode) {
+#ifdef O_TMPFILE
+  file->fd = mini_fd_open(file->directory, ".", O_TMPFILE | O_WRONLY, mode);
+  if (file->fd < 0) return false;
+  if (access(link_to(file->fd).path, F_OK) == 0) return true;
+  (void)close(file->fd); /* without /proc it could never be given a name */
+#else
+  (void)mode;
+#endif
+  file->fd = -1;
+  return false;
+}
+
+/* Gives the open file a temporary name or, if none is open, creates one under such a name. */
+static bool take_temporary_name(mini_staged_file *file, unsigned mode) {
+  for (unsigned attempt = 0; attempt < MOST_NAMES_TRIED; attempt++) {
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_REALTIME, &now);
+    (void)snprintf(file->temporary, sizeof file->temporary, ".mini-%x-%x-%x.tmp",
+                   (unsigned)getpid(), (unsigned)now.tv_nsec, attempt);
+    if (file->fd >= 0) {
+      if (link_as(file, file->temporary)) return true;
+    } else {
+      file->fd = mini_fd_open(file->directory, file->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+      if (file->fd >= 0) return true;
+    }
+    if (errno != EEXIST) break;
+  }
+  file->temporary[0] = '\0';
+  return false;
+}
+
+/* As far as we may: only root can give a file away, and some file systems have no modes. */
+static void inherit_access(int fd, const struct stat *old) {
+  bool same_group =
+      fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
+  /* Another group than the old one gets no more than everyone does. */
+  mode_t withheld = same_group ? 0 : S_IRWXG & ~((old->st_mode & S_IRWXO) << 3);
+  (void)fchmod(fd, old->st_mode & PERMISSIONS & ~withheld);
+}
+
+static bool create(mini_staged_file *file, const char *path, bool named) {
+  struct stat old;
+  bool exists = stat(path, &old) == 0;
+  if (!exists && errno != ENOENT) return false;
+  if (exists && !S_ISREG(old.st_mode)) return open_directly(file, path);
+  bool is_descriptor = false;
+  if (!find_entry(file, path, &is_descriptor)) return false;
+  if (is_descriptor) return open_directly(file, path);
+  unsigned mode = exists ? old.st_mode & S_IRWXU : 0666;
+  if ((named || !create_unnamed(file, mode)) && !take_temporary_name(file, mode)) return false;
+  if (exists) inherit_access(file->fd, &old);
+  return true;
+}
+
+mini_status mini_staged_open(mini_staged_file *file, const char *path, uint32_t flags,
+                             mini_error *err) {
+  *file = (mini_staged_file){.fd = -1, .directory = -1, .sync = flags & MINI_SINK_SYNC};
+  if (create(file, path, flags & MINI_STAGE_NAMED)) return MINI_OK;
+  return mini_fail_system(err, errno, "cannot create '%.400s'", path);
+}
+
+/* What cannot be synced, such as a pipe, has nothing to sync. */
+static bool sync_fd(int fd) {
+  while (fsync(fd) != 0) {
+    if (errno != EINTR) return errno == EINVAL || errno == EBADF || errno == ENOTSUP;
+  }
+  return true;
+}
+
+static bool is_taken(const mini_staged_file *file) {
+  struct stat found;
+  return fstatat(file->directory, file->name, &found, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool publish(mini_staged_file *file) {
+  if (file->sync && !sync_fd(file->fd)) return false;
+  if (file->directory < 0) return true;
+  bool unnamed = file->temporary[0] == '\0';
+  if (unnamed && link_as(file, file->name)) return !file->sync || sync_fd(file->directory);
+  if (unnamed && errno != EEXIST) return false;
+
+  /* The old file may go only once the new one would survive a crash. */
+  bool replacing = unnamed || is_taken(file);
+  if (replacing && !file->sync && !sync_fd(file->fd)) return false;
+  if (unnamed && !take_temporary_name(file, 0)) return false;
+  int closed = close(file->fd); /* a network file system reports failed writes here */
+  file->fd = -1;
+  if (closed != 0 && errno != EINTR) return false;
+  if (renameat(file->directory, file->temporary, file->directory, file->name) != 0) return false;
+  file->temporary[0] = '\0';
+  return !(replacing || file->sync) || sync_fd(file->directory);
+}
+
+mini_status mini_staged_publish(mini_staged_file *file, mini_error *err) {
+  if (publish(file)) return MINI_OK;
+  return mini_fail_system(err, errno, "cannot finish the file '%s'", file->name);
+}
+
+void mini_staged_close(mini_staged_file *file) {
+  if (file->fd >= 0) (void)close(file->fd);
+  if (file->temporary[0]) (void)unlinkat(file->directory, file->temporary, 0);
+  if (file->directory >= 0) (void)close(file->directory);
+  *file = (mini_staged_file){.fd = -1, .directory = -1};
+}
