@@ -22,6 +22,8 @@ typedef struct mini_kernels {
   void (*levels_at_most)(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits);
 } mini_kernels;
 
+extern const mini_kernels mini_kernels_avx2; /* on x86-64 only */
+
 /* `cpu` is a mask of MINI_CPU_*. */
 const mini_kernels *mini_kernels_for(uint32_t cpu);
 
