@@ -17,6 +17,9 @@ typedef struct mini_view {
   const uint8_t *data;     /* bits, values, keys or bytes; for a view type, its 16-byte views */
   const uint8_t *const *view_buffers; /* of a view type */
   struct mini_view *children;         /* of a dictionary: its values */
+  const uint8_t *view_buffer_sizes;   /* an int64 for each */
+  uint64_t view_buffer_count;
+  bool repeated; /* a dictionary's values that are the very memory of the batch before */
 } mini_view;
 
 static inline bool mini_view_is_valid(const mini_view *view, uint64_t slot) {
@@ -70,6 +73,9 @@ static inline mini_range mini_view_child_range(const mini_view *view, mini_range
 
 /* The nulls among `slots`. */
 uint64_t mini_view_nulls(const mini_view *view, mini_range slots);
+
+/* Whether two arrays of one type without children hold the same values and nulls. */
+bool mini_view_equal(const mini_view *a, const mini_view *b);
 
 /* The bytes of Arrow data that `slots` hold, children included but not a dictionary's values. */
 uint64_t mini_view_size(const mini_view *view, mini_range slots);

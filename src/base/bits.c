@@ -17,6 +17,19 @@ uint64_t mini_bits_find(const uint8_t *bits, uint64_t start, uint64_t stop, bool
   return stop;
 }
 
+uint64_t mini_bits_select(const uint8_t *bits, uint64_t start, uint64_t stop, uint64_t skip) {
+  for (; start < stop; start += 64) {
+    uint64_t word = mini_bits_word(bits, start, mini_min(64, stop - start));
+    unsigned set = mini_popcount(word);
+    if (skip < set) {
+      for (; skip > 0; skip--) word &= word - 1;
+      return start + (uint64_t)__builtin_ctzll(word);
+    }
+    skip -= set;
+  }
+  return stop;
+}
+
 static mini_status resize_for_bits(mini_buffer *buffer, uint64_t count) {
   uint64_t size = mini_bytes_for_bits(count);
   MINI_TRY(mini_buffer_reserve(buffer, size - buffer->size));

@@ -53,6 +53,18 @@ uint64_t mini_bits_count(const uint8_t *bits, uint64_t start, uint64_t count);
 /* The first bit in [start, stop) that equals `value`, or `stop`. */
 uint64_t mini_bits_find(const uint8_t *bits, uint64_t start, uint64_t stop, bool value);
 
+/* The set bit in [start, stop) that has `skip` others before it, or `stop`. */
+uint64_t mini_bits_select(const uint8_t *bits, uint64_t start, uint64_t stop, uint64_t skip);
+
+/* The next run of bits that equal `value` in [run->stop, stop); false if there is none. Start with
+ * an empty run at the first bit. */
+static inline bool mini_bits_next_run(const uint8_t *bits, uint64_t stop, bool value,
+                                      mini_range *run) {
+  run->start = mini_bits_find(bits, run->stop, stop, value);
+  run->stop = mini_bits_find(bits, run->start, stop, !value);
+  return run->start < stop;
+}
+
 /* Appending to a buffer that holds `have` bits. The spare bits of its last byte stay zero. */
 mini_status mini_bits_append(mini_buffer *buffer, uint64_t have, const uint8_t *bits,
                              uint64_t start, uint64_t count);

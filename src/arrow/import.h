@@ -1,0 +1,20 @@
+/* Checked views of the host's arrays. Faults give MINI_INVALID_ARGUMENT, naming the field. */
+#ifndef MINI_ARROW_IMPORT_H
+#define MINI_ARROW_IMPORT_H
+
+#include "arrow/view.h"
+
+/* Views a batch, checking only its shape. `views` has room for root->node_count, and the first is
+ * the result. `before` is NULL, or the view of the batch before, which must still be alive. */
+mini_status mini_view_import(const mini_field *root, const struct ArrowArray *batch,
+                             const mini_view *before, mini_view *views, mini_error *err);
+
+/* Checks all that `slots` reach: offsets, child lengths, dictionary keys, UTF-8, and nulls where
+ * the field allows none. What lies under a null is not judged, though offsets must be in order even
+ * there. `cpu` is a mask of MINI_CPU_*.
+ *
+ * A null in a child of a packed struct gives MINI_UNSUPPORTED, with that struct in `*packed`. */
+mini_status mini_view_check(uint32_t cpu, const mini_view *view, mini_range slots,
+                            const mini_field **packed, mini_error *err);
+
+#endif

@@ -1,0 +1,184 @@
+/* Checks the contents of the host's arrays.
+ *
+ * Structure (offsets and lengths) is checked everywhere. Content is first checked in bulk, whatever
+ * nulls lie above it; only if that finds a fault is it checked again, run by run, to see whether a
+ * null hides it. */
+#include "arrow/import.h"
+#include "base/error.h"
+#include "base/utf8.h"
+
+typedef struct checker {
+  uint32_t cpu;
+  bool heed_nulls;
+  const mini_field **packed;
+  mini_error *err;
+} checker;
+
+static mini_status refuse(const mini_view *view, uint64_t slot, const char *what, mini_error *err) {
+  return mini_fail(err, MINI_INVALID_ARGUMENT, "field \"%s\" has %s at index %" PRIu64,
+                   mini_field_path(view->field).text, what, slot);
+}
+
+/* Whether no offset is negative or below the one before: neither then has its top bit set. */
+static bool offsets_ascend(const mini_view *view, mini_range slots) {
+  uint64_t count = mini_range_size(slots);
+  const uint8_t *at = view->offsets + (view->offset + slots.start) * view->field->width;
+  if (view->field->width == 4) {
+    uint32_t signs = mini_load32(at);
+    for (uint64_t i = 0; i < count; i++) {
+      uint32_t next = mini_load32(at + 4 * i + 4);
+      signs |= next | (next - mini_load32(at + 4 * i));
+    }
+    return signs >> 31 == 0;
+  }
+  uint64_t signs = mini_load64(at);
+  for (uint64_t i = 0; i < count; i++) {
+    uint64_t next = mini_load64(at + 8 * i + 8);
+    signs |= next | (next - mini_load64(at + 8 * i));
+  }
+  return signs >> 63 == 0;
+}
+
+static mini_status check_offsets(const mini_view *view, mini_range slots, mini_error *err) {
+  if (offsets_ascend(view, slots)) return MINI_OK;
+  uint64_t slot = slots.start;
+  while (offsets_ascend(view, (mini_range){slot, slot + 1})) slot++;
+  return refuse(view, slot, "offsets that are negative or out of order", err);
+}
+
+static bool view_is_inside(const mini_view *view, uint64_t slot) {
+  const uint8_t *at = view->data + 16 * (view->offset + slot);
+  uint64_t size = mini_load32(at);
+  if (size <= 12) return true;
+  uint64_t buffer = mini_load32(at + 8);
+  return size <= INT32_MAX && buffer < view->view_buffer_count && view->view_buffers[buffer] &&
+         (int64_t)(size + mini_load32(at + 12)) <=
+             (int64_t)mini_load64(view->view_buffer_sizes + 8 * buffer);
+}
+
+static mini_status check_structure(const mini_view *view, mini_range slots, mini_error *err) {
+  const mini_field *field = view->field;
+  if (slots.stop > view->length) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT,
+                     "field \"%s\" has a length of %" PRIu64 ", but its parent needs %" PRIu64,
+                     mini_field_path(field).text, view->length, slots.stop);
+  }
+  if (slots.start == slots.stop) return MINI_OK;
+  if (view->offsets) MINI_TRY(check_offsets(view, slots, err));
+  for (uint64_t slot = slots.start; field->view && slot < slots.stop; slot++) {
+    if (mini_view_is_valid(view, slot) && !view_is_inside(view, slot)) {
+      return refuse(view, slot, "a view that points outside its buffers", err);
+    }
+  }
+  if (field->kind == MINI_KIND_FIXED_LIST &&
+      mini_mul(view->offset + slots.stop, field->width) > INT64_MAX) {
+    return refuse(view, slots.stop, "more items than can be counted", err);
+  }
+  for (uint32_t i = 0; i < field->child_count && field->kind != MINI_KIND_DICTIONARY; i++) {
+    MINI_TRY(check_structure(&view->children[i], mini_view_child_range(view, slots), err));
+  }
+  return MINI_OK;
+}
+
+static mini_status check_text(const checker *self, const mini_view *view, mini_range slots) {
+  size_t width = view->field->width;
+  if (view->offsets && mini_utf8_strings_valid(self->cpu, view->data,
+                                               view->offsets + (view->offset + slots.start) * width,
+                                               width, mini_range_size(slots))) {
+    return MINI_OK;
+  }
+  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+    if (!mini_view_is_valid(view, slot)) continue;
+    mini_bytes text = mini_view_bytes(view, slot);
+    if (!mini_utf8_valid(self->cpu, text.data, text.size)) {
+      return refuse(view, slot, "a string that is not UTF-8", self->err);
+    }
+  }
+  return MINI_OK;
+}
+
+/* A negative key, read as unsigned, is past the capacity of its type. */
+static mini_status check_keys(const checker *self, const mini_view *view, mini_range slots) {
+  const mini_field *field = view->field;
+  const mini_view *entries = view->children;
+  uint64_t limit = mini_min(entries->length, mini_field_key_capacity(field));
+  bool entries_matter = !field->nullable && entries->validity;
+  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+    uint64_t key = mini_load(mini_view_fixed(view, slot), field->width);
+    if ((key < limit && !entries_matter) || !mini_view_is_valid(view, slot)) continue;
+    if (key >= limit) return refuse(view, slot, "a key outside its dictionary", self->err);
+    if (!mini_view_is_valid(entries, key)) {
+      return refuse(view, slot, "a null dictionary entry, though it is not nullable,", self->err);
+    }
+  }
+  return MINI_OK;
+}
+
+static mini_status check_nulls(const checker *self, const mini_view *view, mini_range slots) {
+  const mini_field *field = view->field;
+  bool is_packed = field->parent->storage == MINI_STORED_PACKED;
+  if (!view->validity || (field->nullable && !is_packed)) return MINI_OK;
+  uint64_t slot =
+      mini_bits_find(view->validity, view->offset + slots.start, view->offset + slots.stop, false) -
+      view->offset;
+  if (slot == slots.stop) return MINI_OK;
+  if (!field->nullable) return refuse(view, slot, "a null, though it is not nullable,", self->err);
+  *self->packed = field->parent;
+  return mini_fail(self->err, MINI_UNSUPPORTED,
+                   "field \"%s\" has a null at index %" PRIu64
+                   ", for which a packed struct has no room; remove the \"packed\" metadata",
+                   mini_field_path(field).text, slot);
+}
+
+static mini_status check_content(const checker *self, const mini_view *view, mini_range slots);
+
+static mini_status check_children(const checker *self, const mini_view *view, mini_range slots) {
+  for (uint32_t i = 0; i < view->field->child_count; i++) {
+    MINI_TRY(check_content(self, &view->children[i], mini_view_child_range(view, slots)));
+  }
+  return MINI_OK;
+}
+
+static mini_status check_content(const checker *self, const mini_view *view, mini_range slots) {
+  const mini_field *field = view->field;
+  if (slots.start == slots.stop) return MINI_OK;
+  MINI_TRY(check_nulls(self, view, slots));
+  if (field->kind == MINI_KIND_DICTIONARY) return check_keys(self, view, slots);
+  if (field->kind == MINI_KIND_BINARY && field->utf8) return check_text(self, view, slots);
+  if (field->child_count == 0) return MINI_OK;
+  if (!self->heed_nulls || !view->validity) return check_children(self, view, slots);
+  uint64_t first = view->offset + slots.start;
+  for (mini_range run = {first, first};
+       mini_bits_next_run(view->validity, view->offset + slots.stop, true, &run);) {
+    MINI_TRY(check_children(self, view,
+                            (mini_range){run.start - view->offset, run.stop - view->offset}));
+  }
+  return MINI_OK;
+}
+
+/* A dictionary is stored whole, so it is checked whole, even if no key reaches it. */
+static mini_status check_dictionaries(const checker *self, const mini_view *view) {
+  const mini_view *child = view->children;
+  if (view->field->kind != MINI_KIND_DICTIONARY) {
+    for (uint32_t i = 0; i < view->field->child_count; i++) {
+      MINI_TRY(check_dictionaries(self, &child[i]));
+    }
+    return MINI_OK;
+  }
+  if (child->repeated) return MINI_OK;
+  mini_range all = {0, child->length};
+  MINI_TRY(check_structure(child, all, self->err));
+  return child->field->utf8 ? check_text(self, child, all) : MINI_OK;
+}
+
+mini_status mini_view_check(uint32_t cpu, const mini_view *view, mini_range slots,
+                            const mini_field **packed, mini_error *err) {
+  checker self = {.cpu = cpu, .packed = packed, .err = err};
+  MINI_TRY(check_structure(view, slots, err));
+  MINI_TRY(check_dictionaries(&self, view));
+  if (check_content(&self, view, slots) == MINI_OK) return MINI_OK;
+  self.heed_nulls = true;
+  err->message[0] = '\0';
+  *packed = NULL;
+  return check_content(&self, view, slots);
+}
