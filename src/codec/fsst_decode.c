@@ -1,0 +1,203 @@
+/* A run of strings is decoded as one stream of codes, block by block, with no branch that depends
+ * on a code or on a string's length. Where each code's output begins is noted on the way, and the
+ * offsets are looked up there afterwards. */
+#include "base/error.h"
+#include "codec/fsst_table.h"
+
+/* A token is a code, or LITERAL plus a byte that follows an escape. The escape itself is a token
+ * that gives no bytes. */
+enum { LITERAL = 256, TOKENS = 512, BLOCK_CODES = 1024, STEP = 16 };
+
+struct mini_fsst_decoder {
+  uint64_t bytes[TOKENS];
+  uint8_t lengths[TOKENS];
+  uint8_t symbol_count;
+  bool switched_on;
+};
+
+typedef struct block {
+  size_t count;
+  uint16_t tokens[BLOCK_CODES + STEP]; /* one more than `count` tells whether a literal is owed */
+  uint16_t starts[BLOCK_CODES + STEP];
+} block;
+
+mini_status mini_fsst_decoder_create(mini_bytes table, mini_arena *arena, mini_fsst_decoder **out,
+                                     mini_error *err) {
+  *out = NULL;
+  if (table.size != MINI_FSST_TABLE_BYTES) {
+    return mini_fail(err, MINI_CORRUPT, "an FSST symbol table has %zu bytes instead of %d",
+                     table.size, MINI_FSST_TABLE_BYTES);
+  }
+  uint32_t magic = mini_load32(table.data + MINI_FSST_MAGIC_AT);
+  if (magic != MINI_FSST_MAGIC) {
+    return mini_fail(err, MINI_CORRUPT, "an FSST symbol table has the wrong magic, 0x%08" PRIx32,
+                     magic);
+  }
+  mini_fsst_decoder *decoder = mini_arena_array(arena, 1, sizeof *decoder);
+  if (!decoder) return mini_arena_failure(arena);
+  decoder->switched_on = table.data[MINI_FSST_SWITCH_AT] & 1;
+  decoder->symbol_count = decoder->switched_on ? table.data[0] : 0;
+  size_t count = decoder->symbol_count;
+  const uint8_t *symbols = table.data + MINI_FSST_SYMBOLS_AT;
+  memcpy(decoder->bytes, symbols, count * MINI_FSST_LONGEST);
+  memcpy(decoder->lengths, symbols + count * MINI_FSST_LONGEST, count);
+  for (size_t code = 0; code < count; code++) {
+    if (decoder->lengths[code] < 1 || decoder->lengths[code] > MINI_FSST_LONGEST) {
+      return mini_fail(err, MINI_CORRUPT, "FSST symbol %zu has a length of %d", code,
+                       decoder->lengths[code]);
+    }
+  }
+  for (size_t byte = 0; byte < 256; byte++) decoder->bytes[LITERAL + byte] = byte;
+  memset(decoder->lengths + LITERAL, 1, 256);
+  *out = decoder;
+  return MINI_OK;
+}
+
+static mini_status lone_escape(mini_error *err) {
+  return mini_fail(err, MINI_CORRUPT, "an FSST string ends with an escape");
+}
+
+/* Reads the tokens one by one. `state` is LITERAL if the first is one, else 0. */
+static mini_status read_tokens_slowly(const mini_fsst_decoder *decoder, const uint8_t *codes,
+                                      size_t state, block *into, mini_error *err) {
+  for (size_t i = 0; i < into->count; i++) {
+    size_t token = state + codes[i];
+    if (token >= decoder->symbol_count && token < MINI_FSST_ESCAPE) {
+      return mini_fail(err, MINI_CORRUPT, "FSST code %zu is not among the table's %d symbols",
+                       token, decoder->symbol_count);
+    }
+    into->tokens[i] = (uint16_t)token;
+    state = token == MINI_FSST_ESCAPE ? LITERAL : 0;
+  }
+  into->tokens[into->count] = (uint16_t)state;
+  return MINI_OK;
+}
+
+/* Takes every byte after a 255 for a literal, in loops that vectorise, and gives false if it meets
+ * an unknown code or a literal 255, after which that rule fails. It covers codes[1] to at least
+ * codes[count]; what lies past the end can only cause a false alarm. */
+static bool read_tokens_quickly(const uint8_t *restrict codes, size_t count, uint8_t symbol_count,
+                                uint16_t *restrict tokens) {
+  uint8_t doubts[STEP] = {0};
+  for (size_t at = 0; at < count; at += STEP) {
+    uint8_t inside = (uint8_t)mini_min(count - 1 - at, STEP);
+    for (uint8_t i = 0; i < STEP; i++) {
+      uint8_t code = codes[at + i + 1];
+      uint8_t literal = codes[at + i] == MINI_FSST_ESCAPE;
+      uint8_t escape = code == MINI_FSST_ESCAPE;
+      uint8_t unknown = code >= symbol_count;
+      doubts[i] |= (uint8_t)(((literal & escape) | (unknown & ~(literal | escape))) & (i < inside));
+      tokens[at + i + 1] = (uint16_t)(code | literal << 8);
+    }
+  }
+  return !(mini_load64(doubts) | mini_load64(doubts + 8));
+}
+
+static mini_status read_tokens(const mini_fsst_decoder *decoder, const uint8_t *codes, size_t state,
+                               block *into, mini_error *err) {
+  size_t first = state + codes[0];
+  into->tokens[0] = (uint16_t)first;
+  bool plain = first < decoder->symbol_count || (first >= MINI_FSST_ESCAPE && first != TOKENS - 1);
+  if (plain && read_tokens_quickly(codes, into->count, decoder->symbol_count, into->tokens)) {
+    return MINI_OK;
+  }
+  return read_tokens_slowly(decoder, codes, state, into, err);
+}
+
+/* Makes room for a block's output. Its exact size is worked out only if the worst might not fit. */
+static mini_status reserve_for(const mini_fsst_decoder *decoder, const block *from,
+                               mini_buffer *data) {
+  if (data->data && data->capacity - data->size >= from->count * MINI_FSST_LONGEST) return MINI_OK;
+  size_t size = 0;
+  for (size_t i = 0; i < from->count; i++) size += decoder->lengths[from->tokens[i]];
+  return mini_buffer_reserve(data, size);
+}
+
+static size_t expand(const mini_fsst_decoder *decoder, block *from, uint8_t *to) {
+  size_t count = from->count;
+  size_t size = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; i++) {
+    size_t token = from->tokens[i];
+    from->starts[i] = (uint16_t)size;
+    mini_store64(to + size, decoder->bytes[token]);
+    size += decoder->lengths[token];
+  }
+  from->starts[count] = (uint16_t)size;
+  return size;
+}
+
+/* Decodes the block that begins at `codes` behind the end of `out`, and gives its size. */
+static mini_status decode_block(const mini_fsst_decoder *decoder, const uint8_t *codes,
+                                size_t *state, block *scratch, mini_array *out, mini_error *err) {
+  MINI_TRY(read_tokens(decoder, codes, *state, scratch, err));
+  *state = scratch->tokens[scratch->count] & LITERAL;
+  MINI_TRY(reserve_for(decoder, scratch, &out->data));
+  out->data.size += expand(decoder, scratch, mini_buffer_end(&out->data));
+  return mini_array_check_reach(out, out->data.size);
+}
+
+MINI_INLINE mini_status decode_strings(const mini_fsst_decoder *decoder, const mini_strings *coded,
+                                       size_t coded_width, mini_array *out, size_t width,
+                                       mini_error *err) {
+  const uint8_t *next = coded->offsets + coded_width;
+  const uint8_t *last = coded->offsets + coded->count * coded_width;
+  uint8_t *ends = mini_buffer_end(&out->offsets);
+  uint64_t stop = mini_load(last, coded_width);
+  size_t state = 0;
+  block scratch;
+  for (uint64_t at = mini_load(coded->offsets, coded_width); at < stop; at += BLOCK_CODES) {
+    uint64_t base = out->data.size;
+    size_t count = scratch.count = mini_min(stop - at, BLOCK_CODES);
+    MINI_TRY(decode_block(decoder, coded->data + at, &state, &scratch, out, err));
+    unsigned tokens_at_ends = 0;
+    for (; next <= last; next += coded_width, ends += width) {
+      uint64_t end = mini_load(next, coded_width) - at;
+      if (end > count) break;
+      tokens_at_ends |= scratch.tokens[end];
+      mini_store(ends, width, base + scratch.starts[end]);
+    }
+    if (tokens_at_ends & LITERAL) return lone_escape(err);
+  }
+  if (next > last) return MINI_OK;
+  return mini_fail(err, MINI_CORRUPT, "the offsets of FSST strings are out of order");
+}
+
+static mini_status copy_strings(const mini_strings *strings, mini_array *out) {
+  uint64_t start = mini_strings_offset(strings, 0);
+  uint64_t size = mini_strings_offset(strings, strings->count) - start;
+  uint64_t base = out->data.size;
+  MINI_TRY(mini_array_check_reach(out, mini_add(base, size)));
+  MINI_TRY(mini_buffer_append(&out->data, size ? strings->data + start : NULL, size));
+  uint8_t *ends = mini_buffer_end(&out->offsets);
+  size_t width = out->field->width;
+  for (uint64_t i = 0; i < strings->count; i++) {
+    mini_store(ends + i * width, width, base + mini_strings_offset(strings, i + 1) - start);
+  }
+  return MINI_OK;
+}
+
+mini_status mini_fsst_decode(const mini_fsst_decoder *decoder, const mini_strings *coded,
+                             mini_array *out, mini_error *err) {
+  MINI_TRY(mini_array_reserve_offsets(out, coded->count));
+  if (coded->count == 0) return MINI_OK;
+  size_t width = out->field->width;
+  bool all_empty = mini_strings_offset(coded, 0) == mini_strings_offset(coded, coded->count);
+  if (!decoder->switched_on || all_empty) {
+    MINI_TRY(copy_strings(coded, out));
+  } else if (coded->width == 4 && width == 4) {
+    MINI_TRY(decode_strings(decoder, coded, 4, out, 4, err));
+  } else {
+    MINI_TRY(decode_strings(decoder, coded, coded->width, out, width, err));
+  }
+  out->offsets.size += coded->count * width;
+  out->length += coded->count;
+  return MINI_OK;
+}
+
+mini_status mini_fsst_decode_one(const mini_fsst_decoder *decoder, mini_bytes coded,
+                                 mini_array *out, mini_error *err) {
+  const uint64_t offsets[2] = {0, coded.size};
+  mini_strings one = {coded.data, (const uint8_t *)offsets, sizeof offsets[0], 1};
+  return mini_fsst_decode(decoder, &one, out, err);
+}

@@ -1,0 +1,258 @@
+/* Builds a symbol table in rounds. Each codes some of a sample with the table so far, and counts
+ * codes and pairs of adjacent codes. The next table holds the best of the symbols that were used
+ * and of those that joining a pair would make. */
+#include "base/bits.h"
+#include "codec/fsst_table.h"
+
+enum {
+  LEAST_SAMPLE_BYTES = 8 * 1024,
+  MOST_SAMPLE_BYTES = 32 * 1024, /* no count then passes 16 bits */
+  PIECE_BYTES = 128,
+  MARGIN = MINI_FSST_LONGEST,
+  MOST_PAIRS = 3072,
+  MOST_CANDIDATES = MOST_PAIRS + 2 * 256,
+  INDEX_BITS = 13,
+  ROUNDS = 6
+};
+
+typedef struct symbol {
+  uint64_t bytes;
+  uint32_t gain;
+  uint32_t length;
+} symbol;
+
+typedef struct trainer {
+  mini_fsst_encoder *encoder;
+  symbol symbols[256];
+  size_t symbol_count;
+
+  uint8_t text[MOST_SAMPLE_BYTES + MARGIN];
+  uint8_t reach[MARGIN + MOST_SAMPLE_BYTES];
+  size_t size;
+
+  uint16_t uses[256];            /* by code */
+  uint16_t first_bytes[256];     /* of matches and escapes alike */
+  uint16_t pair_uses[256 * 256]; /* by 256 * the first code + the second */
+  uint16_t pairs[MOST_SAMPLE_BYTES + 1];
+  size_t pair_count;
+
+  symbol candidates[MOST_CANDIDATES];
+  size_t candidate_count;
+  uint16_t index[1 << INDEX_BITS]; /* a hash table of candidates' numbers, from 1 */
+  uint16_t order[2][MOST_CANDIDATES];
+} trainer;
+
+/* ---- The sample ------------------------------------------------------------------------------ */
+
+/* The last string that starts at or before `position`. */
+static uint64_t string_at(const mini_strings *strings, uint64_t position) {
+  uint64_t low = 0;
+  for (uint64_t span = strings->count; span > 1; span -= span / 2) {
+    if (mini_strings_offset(strings, low + span / 2) <= position) low += span / 2;
+  }
+  return low;
+}
+
+static void add_piece(trainer *t, const mini_strings *strings, uint64_t start, uint64_t stop) {
+  uint8_t *reach = t->reach + MARGIN + t->size;
+  memcpy(t->text + t->size, strings->data + start, stop - start);
+  t->size += stop - start;
+  for (uint64_t i = string_at(strings, start) + 1; start < stop; i++) {
+    uint64_t end = mini_min(mini_strings_offset(strings, i), stop);
+    for (; start < end; start++) *reach++ = (uint8_t)mini_min(end - start, MINI_FSST_LONGEST);
+  }
+}
+
+/* Moves a position back to the start of its string, if that is near. */
+static uint64_t snap(const mini_strings *strings, uint64_t position) {
+  uint64_t start = mini_strings_offset(strings, string_at(strings, position));
+  return position - start < PIECE_BYTES ? start : position;
+}
+
+/* Takes a piece from each of many equal stretches, in an order that spreads any part of the sample
+ * over the whole input. */
+static void take_sample(trainer *t, const mini_strings *strings) {
+  if (strings->count == 0) return;
+  uint64_t first = mini_strings_offset(strings, 0);
+  uint64_t total = mini_strings_offset(strings, strings->count) - first;
+  if (total <= LEAST_SAMPLE_BYTES) {
+    if (total) add_piece(t, strings, first, first + total);
+    return;
+  }
+  uint64_t wanted = mini_min(mini_max(total / 8, LEAST_SAMPLE_BYTES), MOST_SAMPLE_BYTES);
+  uint64_t pieces = mini_floor_pow2(wanted / PIECE_BYTES);
+  uint64_t stretch = total / pieces;
+  for (uint64_t i = 0; i < pieces; i++) {
+    uint64_t jitter = ((i + 1) * 0x9e3779b97f4a7c15 >> 32) % (stretch - PIECE_BYTES + 1);
+    uint64_t at = first + i * 157 % pieces * stretch + jitter;
+    uint64_t start = snap(strings, at);
+    uint64_t stop = snap(strings, at + PIECE_BYTES);
+    stop = mini_min(stop, start + MOST_SAMPLE_BYTES - t->size);
+    if (start < stop) add_piece(t, strings, start, stop);
+  }
+}
+
+/* ---- Counting -------------------------------------------------------------------------------- */
+
+/* Codes about `size` bytes of the sample, and gives the ratio. */
+static double count_uses(trainer *t, size_t size) {
+  memset(t->uses, 0, sizeof t->uses);
+  memset(t->first_bytes, 0, sizeof t->first_bytes);
+  memset(t->pair_uses, 0, sizeof t->pair_uses);
+  const mini_fsst_encoder *encoder = t->encoder;
+  size_t pair_count = 0;
+  size_t before = MINI_FSST_ESCAPE; /* joins with nothing, so it also stands for a string's start */
+  size_t codes = 0;
+  size_t at = 0;
+  for (; at < size; codes++) {
+    uint64_t word = mini_load64(t->text + at);
+    size_t reach = t->reach[MARGIN + at];
+    size_t match = mini_fsst_match(encoder, word, reach);
+    size_t code = match & 0xff;
+    size_t pair = 256 * before + code;
+    t->uses[code]++;
+    t->first_bytes[word & 0xff]++;
+    t->pairs[pair_count] = (uint16_t)pair;
+    pair_count += ++t->pair_uses[pair] == 2;
+    at += match >> 8;
+    before = code | (t->reach[MARGIN + at - 1] == 1 ? MINI_FSST_ESCAPE : 0);
+  }
+  t->pair_count = pair_count;
+  return at ? (double)(codes + t->uses[MINI_FSST_ESCAPE]) / (double)at : 1;
+}
+
+/* ---- Choosing -------------------------------------------------------------------------------- */
+
+static void propose(trainer *t, symbol candidate) {
+  size_t slot = (candidate.bytes + candidate.length) * 0x9e3779b97f4a7c15 >> (64 - INDEX_BITS);
+  for (; t->index[slot]; slot = (slot + 1) % MINI_COUNT_OF(t->index)) {
+    symbol *known = &t->candidates[t->index[slot] - 1];
+    if (known->bytes == candidate.bytes && known->length == candidate.length) {
+      known->gain += candidate.gain;
+      return;
+    }
+  }
+  if (t->candidate_count == MOST_CANDIDATES) return;
+  t->candidates[t->candidate_count++] = candidate;
+  t->index[slot] = (uint16_t)t->candidate_count;
+}
+
+static void propose_used(trainer *t) {
+  t->candidate_count = 0;
+  memset(t->index, 0, sizeof t->index);
+  for (size_t byte = 0; byte < 256; byte++) {
+    if (t->first_bytes[byte]) propose(t, (symbol){byte, 4U * t->first_bytes[byte], 1});
+  }
+  for (size_t code = 0; code < t->symbol_count; code++) {
+    symbol used = t->symbols[code];
+    used.gain = t->uses[code] * used.length;
+    if (used.gain) propose(t, used);
+  }
+}
+
+static void propose_pairs(trainer *t) {
+  for (size_t i = 0; i < t->pair_count; i++) {
+    size_t pair = t->pairs[i];
+    if (pair / 256 == MINI_FSST_ESCAPE || pair % 256 == MINI_FSST_ESCAPE) continue;
+    symbol left = t->symbols[pair / 256];
+    symbol right = t->symbols[pair % 256];
+    if (left.length == MINI_FSST_LONGEST) continue;
+    uint32_t length = (uint32_t)mini_min(left.length + right.length, MINI_FSST_LONGEST);
+    uint64_t bytes = left.bytes | right.bytes << (8 * left.length);
+    if (bytes >> (8 * (length - 1)) == MINI_FSST_FILLER) continue;
+    propose(t, (symbol){bytes, t->pair_uses[pair] * length, length});
+  }
+}
+
+/* One pass of a stable radix sort, by falling gain. */
+static void sort_by_digit(const trainer *t, unsigned shift, const uint16_t *from, uint16_t *to) {
+  uint16_t places[256 + 1] = {0};
+  uint8_t digits[MOST_CANDIDATES];
+  for (size_t i = 0; i < t->candidate_count; i++) {
+    digits[i] = (uint8_t) ~(mini_min(t->candidates[from[i]].gain, UINT16_MAX) >> shift);
+    places[digits[i] + 1]++;
+  }
+  for (size_t digit = 0; digit < 256; digit++) places[digit + 1] += places[digit];
+  for (size_t i = 0; i < t->candidate_count; i++) to[places[digits[i]]++] = from[i];
+}
+
+static uint16_t match_for(size_t code, size_t length) { return (uint16_t)(code | length << 8); }
+
+static void index_short_symbols(trainer *t) {
+  uint16_t *matches = t->encoder->short_matches;
+  for (size_t byte = 0; byte < 256; byte++) matches[byte] = match_for(MINI_FSST_ESCAPE, 1);
+  for (size_t code = 0; code < t->symbol_count; code++) {
+    if (t->symbols[code].length == 1) matches[t->symbols[code].bytes] = match_for(code, 1);
+  }
+  for (size_t second = 1; second < 256; second++) {
+    memcpy(matches + 256 * second, matches, 256 * sizeof *matches);
+  }
+  for (size_t code = 0; code < t->symbol_count; code++) {
+    if (t->symbols[code].length == 2) matches[t->symbols[code].bytes] = match_for(code, 2);
+  }
+}
+
+/* Makes the table of the best candidates that find their slot free. */
+static void choose_symbols(trainer *t) {
+  for (size_t i = 0; i < t->candidate_count; i++) t->order[0][i] = (uint16_t)i;
+  sort_by_digit(t, 0, t->order[0], t->order[1]);
+  sort_by_digit(t, 8, t->order[1], t->order[0]);
+  mini_fsst_encoder *encoder = t->encoder;
+  memset(encoder->masks, 0, sizeof encoder->masks);
+  memset(encoder->bytes, 0xff, sizeof encoder->bytes);
+  t->symbol_count = 0;
+  for (size_t i = 0; i < t->candidate_count && t->symbol_count < MINI_FSST_ESCAPE; i++) {
+    symbol best = t->candidates[t->order[0][i]];
+    if (best.length > 2) {
+      size_t slot = mini_fsst_slot(best.bytes);
+      if (encoder->masks[slot]) continue;
+      encoder->masks[slot] = mini_low_bits(8 * (uint64_t)best.length);
+      encoder->bytes[slot] = best.bytes;
+      encoder->long_matches[slot] = match_for(t->symbol_count, best.length);
+    }
+    t->symbols[t->symbol_count++] = best;
+  }
+  index_short_symbols(t);
+}
+
+static void store_table(const trainer *t, uint8_t *stored) {
+  stored[0] = (uint8_t)t->symbol_count;
+  stored[MINI_FSST_SWITCH_AT] = 1;
+  mini_store32(stored + MINI_FSST_MAGIC_AT, MINI_FSST_MAGIC);
+  uint8_t *symbols = stored + MINI_FSST_SYMBOLS_AT;
+  for (size_t code = 0; code < t->symbol_count; code++) {
+    mini_store64(symbols + MINI_FSST_LONGEST * code, t->symbols[code].bytes);
+    symbols[MINI_FSST_LONGEST * t->symbol_count + code] = (uint8_t)t->symbols[code].length;
+  }
+}
+
+static double train(trainer *t) {
+  for (size_t i = 0; i < t->size; i++) t->first_bytes[t->text[i]]++;
+  propose_used(t);
+  choose_symbols(t);
+  for (size_t round = 1; round <= ROUNDS; round++) {
+    count_uses(t, t->size * round / ROUNDS);
+    propose_used(t);
+    if (round < ROUNDS) propose_pairs(t);
+    choose_symbols(t);
+  }
+  return count_uses(t, t->size);
+}
+
+mini_status mini_fsst_train(const mini_strings *strings, mini_arena *arena, mini_fsst_encoder **out,
+                            double *ratio) {
+  *out = NULL;
+  mini_fsst_encoder *encoder = mini_arena_array(arena, 1, sizeof *encoder);
+  if (!encoder) return mini_arena_failure(arena);
+  for (size_t i = 0; i <= MINI_FSST_LONGEST; i++) encoder->fillers[i] = ~mini_low_bits(8 * i);
+  mini_status status = MINI_OK;
+  trainer *t = mini_alloc_zeroed(arena->context, sizeof *t, &status);
+  if (!t) return status;
+  t->encoder = encoder;
+  take_sample(t, strings);
+  *ratio = train(t);
+  store_table(t, encoder->stored);
+  mini_free(arena->context, t, sizeof *t);
+  *out = encoder;
+  return MINI_OK;
+}
