@@ -73,24 +73,39 @@ static mini_status read_tokens_slowly(const mini_fsst_decoder *decoder, const ui
   return MINI_OK;
 }
 
-/* Takes every byte after a 255 for a literal, in loops that vectorise, and gives false if it meets
- * an unknown code or a literal 255, after which that rule fails. It covers codes[1] to at least
- * codes[count]; what lies past the end can only cause a false alarm. */
-static bool read_tokens_quickly(const uint8_t *restrict codes, size_t count, uint8_t symbol_count,
-                                uint16_t *restrict tokens) {
-  uint8_t doubts[STEP] = {0};
-  for (size_t at = 0; at < count; at += STEP) {
-    uint8_t inside = (uint8_t)mini_min(count - 1 - at, STEP);
-    for (uint8_t i = 0; i < STEP; i++) {
-      uint8_t code = codes[at + i + 1];
-      uint8_t literal = codes[at + i] == MINI_FSST_ESCAPE;
-      uint8_t escape = code == MINI_FSST_ESCAPE;
-      uint8_t unknown = code >= symbol_count;
-      doubts[i] |= (uint8_t)(((literal & escape) | (unknown & ~(literal | escape))) & (i < inside));
-      tokens[at + i + 1] = (uint16_t)(code | literal << 8);
-    }
-  }
-  return !(mini_load64(doubts) | mini_load64(doubts + 8));
+typedef uint8_t byte_vector __attribute__((vector_size(STEP)));
+typedef uint16_t token_vector __attribute__((vector_size(2 * STEP)));
+
+static byte_vector load_step(const uint8_t *at) {
+  byte_vector bytes;
+  memcpy(&bytes, at, sizeof bytes);
+  return bytes;
+}
+
+/* Takes the STEP bytes after `before` for literals exactly where they follow a 255. Marks unknown
+ * codes, and any literal 255, after which that rule fails. */
+MINI_INLINE byte_vector read_step(const uint8_t *before, uint8_t symbol_count, uint16_t *tokens) {
+  byte_vector codes = load_step(before + 1);
+  byte_vector literal = (byte_vector)(load_step(before) == MINI_FSST_ESCAPE);
+  byte_vector escape = (byte_vector)(codes == MINI_FSST_ESCAPE);
+  byte_vector unknown = (byte_vector)(codes >= symbol_count);
+  token_vector wide = __builtin_convertvector(codes, token_vector) |
+                      __builtin_convertvector(literal & 1, token_vector) << 8;
+  memcpy(tokens, &wide, sizeof wide);
+  return (unknown & ~literal) ^ escape;
+}
+
+/* Reads the tokens from the second on, and the one past the end. Gives false if in doubt. */
+static bool read_tokens_quickly(const uint8_t *codes, size_t count, uint8_t symbol_count,
+                                uint16_t *tokens) {
+  static const byte_vector numbers = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+  byte_vector doubts = {0};
+  size_t at = 0;
+  for (; count - at > STEP; at += STEP)
+    doubts |= read_step(codes + at, symbol_count, tokens + at + 1);
+  byte_vector inside = (byte_vector)(numbers < (uint8_t)(count - at));
+  doubts |= read_step(codes + at, symbol_count, tokens + at + 1) & inside;
+  return !(mini_load64(&doubts) | mini_load64((const uint8_t *)&doubts + 8));
 }
 
 static mini_status read_tokens(const mini_fsst_decoder *decoder, const uint8_t *codes, size_t state,
