@@ -1,0 +1,193 @@
+/* Every number of up to 8 bytes is mapped to a signed key of its own width, so that one loop for
+ * each width serves signed, unsigned and floating-point columns. */
+#include "base/cpu.h"
+#include "stats/extremes.h"
+
+enum { STAGED_VALUES = 512, LANE_BYTES = 64 };
+
+typedef struct key_range {
+  int64_t flip;     /* XORed into every value: the sign bit of an unsigned one */
+  int64_t negative; /* XORed into values whose top bit is set: the other bits of a float */
+  int64_t low;
+  int64_t high;
+  uint64_t nans;
+} key_range;
+
+/* The lanes are independent, which lets the compiler keep them in two vectors for each bound. */
+#define DEFINE_WIDEN(bits)                                                                   \
+  MINI_INLINE int##bits##_t key##bits(const uint8_t *at, int##bits##_t flip,                 \
+                                      int##bits##_t negative) {                              \
+    int##bits##_t value = (int##bits##_t)mini_load(at, (bits) / 8);                          \
+    return (int##bits##_t)(value ^ flip ^ ((value >> ((bits)-1)) & negative));               \
+  }                                                                                          \
+  MINI_INLINE void widen##bits(key_range *range, const uint8_t *values, size_t count) {      \
+    enum { WIDTH = (bits) / 8, LANES = LANE_BYTES / WIDTH };                                 \
+    int##bits##_t flip = (int##bits##_t)range->flip;                                         \
+    int##bits##_t negative = (int##bits##_t)range->negative;                                 \
+    int##bits##_t low[LANES];                                                                \
+    int##bits##_t high[LANES];                                                               \
+    for (size_t j = 0; j < LANES; j++) low[j] = high[j] = key##bits(values, flip, negative); \
+    for (; count >= LANES; count -= LANES, values += LANE_BYTES) {                           \
+      _Pragma("GCC unroll 1") for (size_t j = 0; j < LANES; j++) {                           \
+        int##bits##_t key = key##bits(values + j * WIDTH, flip, negative);                   \
+        low[j] = (int##bits##_t)(key < low[j] ? key : low[j]);                               \
+        high[j] = (int##bits##_t)(key > high[j] ? key : high[j]);                            \
+      }                                                                                      \
+    }                                                                                        \
+    for (size_t j = 0; j < LANES; j++) {                                                     \
+      include(range, low[j]);                                                                \
+      include(range, high[j]);                                                               \
+    }                                                                                        \
+    for (size_t j = 0; j < count; j++) {                                                     \
+      include(range, key##bits(values + j * WIDTH, flip, negative));                         \
+    }                                                                                        \
+  }
+
+MINI_INLINE void include(key_range *range, int64_t key) {
+  range->low = key < range->low ? key : range->low;
+  range->high = key > range->high ? key : range->high;
+}
+
+DEFINE_WIDEN(8)
+DEFINE_WIDEN(16)
+DEFINE_WIDEN(32)
+DEFINE_WIDEN(64)
+
+/* `count` is not 0. */
+MINI_INLINE void widen(key_range *range, const uint8_t *values, size_t count, size_t width) {
+  switch (width) {
+    case 1: widen8(range, values, count); break;
+    case 2: widen16(range, values, count); break;
+    case 4: widen32(range, values, count); break;
+    default: widen64(range, values, count);
+  }
+}
+
+/* Copies the valid ones of 64 values, some perhaps repeatedly, and gives the number of copies. */
+MINI_INLINE size_t stage_word(const uint8_t *values, uint64_t valid, bool whole, uint8_t *to,
+                              size_t width) {
+  if (whole && mini_popcount(valid) > 32) {
+    uint64_t stand_in = mini_load(values + mini_lowest_bit(valid) * width, width);
+    memcpy(to, values, 64 * width);
+    for (uint64_t nulls = ~valid; nulls; nulls &= nulls - 1) {
+      mini_store(to + mini_lowest_bit(nulls) * width, width, stand_in);
+    }
+    return 64;
+  }
+  size_t count = 0;
+  for (; valid; valid &= valid - 1) {
+    memcpy(to + count++ * width, values + mini_lowest_bit(valid) * width, width);
+  }
+  return count;
+}
+
+MINI_INLINE void widen_by_valid(key_range *range, const mini_view *view, size_t width) {
+  const uint8_t *values = mini_view_fixed(view, 0);
+  if (!view->validity) {
+    widen(range, values, view->length, width);
+    return;
+  }
+  uint8_t staged[STAGED_VALUES * 8];
+  for (uint64_t slot = 0; slot < view->length;) {
+    size_t count = 0;
+    for (; slot < view->length && count + 64 <= STAGED_VALUES; slot += 64) {
+      count += stage_word(values + slot * width, mini_valid_word(view, slot),
+                          slot + 64 <= view->length, staged + count * width, width);
+    }
+    if (count > 0) widen(range, staged, count, width);
+  }
+}
+
+/* The second pass over floats, for a zone that turned out to hold NaNs. */
+MINI_INLINE void widen_around_nans(key_range *range, const mini_view *view, size_t width) {
+  const uint8_t *values = mini_view_fixed(view, 0);
+  key_range found = {.low = INT64_MAX, .high = INT64_MIN};
+  for (uint64_t slot = 0; slot < view->length; slot += 64) {
+    for (uint64_t valid = mini_valid_word(view, slot); valid; valid &= valid - 1) {
+      const uint8_t *at = values + (slot + mini_lowest_bit(valid)) * width;
+      int64_t key = mini_float_key(mini_load(at, width), width);
+      bool is_nan = mini_float_key_is_nan(key, width);
+      found.nans += is_nan;
+      if ((key < found.low) & !is_nan) found.low = key;
+      if ((key > found.high) & !is_nan) found.high = key;
+    }
+  }
+  *range = found;
+}
+
+MINI_INLINE void scan_width(key_range *range, const mini_view *view, size_t width) {
+  widen_by_valid(range, view, width);
+  if (range->negative &&
+      (mini_float_key_is_nan(range->low, width) || mini_float_key_is_nan(range->high, width))) {
+    widen_around_nans(range, view, width);
+  }
+}
+
+MINI_INLINE void scan(key_range *range, const mini_view *view) {
+  switch (view->field->width) {
+    case 1: widen_by_valid(range, view, 1); break;
+    case 2: scan_width(range, view, 2); break;
+    case 4: scan_width(range, view, 4); break;
+    default: scan_width(range, view, 8);
+  }
+}
+
+#if MINI_X86_64
+MINI_TARGET_AVX2 static void scan_avx2(key_range *range, const mini_view *view) {
+  scan(range, view);
+}
+#endif
+
+static void scan_for(uint32_t cpu, key_range *range, const mini_view *view) {
+#if MINI_X86_64
+  if (cpu & MINI_CPU_AVX2) {
+    scan_avx2(range, view);
+    return;
+  }
+#endif
+  (void)cpu;
+  scan(range, view);
+}
+
+mini_number_extremes mini_extremes_of_numbers(uint32_t cpu, mini_order order,
+                                              const mini_view *values) {
+  int64_t magnitude = (int64_t)mini_low_bits(8 * (uint64_t)order.width - 1);
+  int64_t flip = order.kind == MINI_ORDER_UNSIGNED ? ~magnitude : 0;
+  int64_t negative = order.kind == MINI_ORDER_FLOAT ? magnitude : 0;
+  key_range range = {flip, negative, INT64_MAX, INT64_MIN, 0};
+  scan_for(cpu, &range, values);
+  return (mini_number_extremes){(uint64_t)(range.low ^ flip ^ (range.low < 0 ? negative : 0)),
+                                (uint64_t)(range.high ^ flip ^ (range.high < 0 ? negative : 0)),
+                                range.nans};
+}
+
+__extension__ typedef __int128 int128;
+
+static int128 load128(const uint8_t *at) {
+  int128 value = 0;
+  memcpy(&value, at, sizeof value);
+  return value;
+}
+
+void mini_extremes_of_decimals(const mini_view *values, mini_bytes *min, mini_bytes *max) {
+  const uint8_t *least = mini_view_fixed(values, mini_first_valid(values));
+  const uint8_t *greatest = least;
+  int128 low = load128(least);
+  int128 high = low;
+  for (uint64_t slot = 0; slot < values->length; slot += 64) {
+    const uint8_t *block = mini_view_fixed(values, slot);
+    for (uint64_t valid = mini_valid_word(values, slot); valid; valid &= valid - 1) {
+      const uint8_t *at = block + mini_lowest_bit(valid) * sizeof low;
+      int128 value = load128(at);
+      if (MINI_UNLIKELY(value < low)) {
+        low = value;
+        least = at;
+      } else if (MINI_UNLIKELY(value > high)) {
+        high = value;
+        greatest = at;
+      }
+    }
+  }
+  *min = (mini_bytes){least, sizeof low};
+  *max = (mini_bytes){greatest, sizeof high};
+}

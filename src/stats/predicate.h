@@ -1,0 +1,26 @@
+/* Which zones of a column a predicate rules out. */
+#ifndef MINI_STATS_PREDICATE_H
+#define MINI_STATS_PREDICATE_H
+
+#include "base/buffer.h"
+#include "stats/order.h"
+
+/* A predicate that has been checked against its field. */
+typedef struct mini_filter {
+  mini_order order;
+  int32_t op;
+  const mini_value *values; /* ascending */
+  size_t value_count;
+} mini_filter;
+
+/* Refuses a predicate that makes no sense for `field`. The filter points into `arena`, and to the
+ * predicate's values. */
+mini_status mini_filter_prepare(const mini_predicate *predicate, const mini_field *field,
+                                mini_arena *arena, mini_filter *out, mini_error *err);
+
+/* Appends to `excluded` a mini_range for each run of rows that cannot match. `zones` are untrusted,
+ * and must cover exactly `rows`. */
+mini_status mini_filter_exclude(const mini_filter *filter, mini_bytes zones, uint64_t rows,
+                                mini_buffer *excluded, mini_error *err);
+
+#endif
