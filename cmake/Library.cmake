@@ -13,6 +13,7 @@ function(mini_see_internals target scope)
 endfunction()
 
 add_library(mini_objects OBJECT ${mini_sources} ${mini_generated_files})
+add_dependencies(mini_objects mini_generated)
 mini_see_internals(mini_objects PRIVATE)
 mini_set_flags(mini_objects)
 set_source_files_properties(${mini_generated_files} PROPERTIES COMPILE_OPTIONS -w)
