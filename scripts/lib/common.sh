@@ -3,7 +3,6 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_root=${MINI_BUILD_DIR:-$root/build}
-# shellcheck disable=SC2034 # the scripts use it
 venv=${MINI_VENV:-$root/.venv}
 jobs=${MINI_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
@@ -80,6 +79,18 @@ need_venv() {
     python3 -m venv "$folder"
   fi
   "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+# need_python_package [EXTRA] installs libmini into $venv, unless nothing has changed since it did.
+need_python_package() {
+  local stamp=$venv/libmini-${1:-plain}.stamp
+  if [[ -e $stamp && ! $(cd "$root" && find CMakeLists.txt pyproject.toml bindings/python cmake \
+    include proto src -newer "$stamp" -print -quit) ]]; then
+    return
+  fi
+  need_build_tools
+  need_venv "$venv" "$root${1:+[$1]}"
+  touch "$stamp" "$venv/libmini-plain.stamp"
 }
 
 # configure NAME [CMAKE ARGUMENT...] sets up the build folder $build_root/NAME.
