@@ -23,7 +23,12 @@ typedef struct mini_reading {
   mini_buffer def;
   mini_buffer masks;
   mini_buffer list;
+  mini_buffer page_rows; /* src/primitive's */
 } mini_reading;
+
+/* `context` is the scan's. The caller sets the members that this leaves zero. */
+void mini_reading_init(mini_reading *reading, mini_context *context, mini_catalog *catalog);
+void mini_reading_free(mini_reading *reading); /* harmless on a zeroed one */
 
 /* Rows to read: ascending, disjoint and not empty. */
 typedef struct mini_rows {
