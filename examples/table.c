@@ -122,10 +122,10 @@ static row_view row_at(const struct ArrowArray *batch, int64_t index) {
 
   int64_t slot = batch->offset + index;
   const int32_t *bounds = (const int32_t *)lists->buffers[1] + lists->offset + slot;
-  row_view row = {.id = ((const int64_t *)ids->buffers[1])[ids->offset + slot],
-                  .alerts = bounds[1] - bounds[0]};
-  if (row.alerts > 0) {
+  row_view row = {.id = ((const int64_t *)ids->buffers[1])[ids->offset + slot]};
+  if (bounds[1] > bounds[0]) {
     int64_t first = items->offset + bounds[0];
+    row.alerts = bounds[1] - bounds[0];
     row.codes = (const int32_t *)codes->buffers[1] + codes->offset + first;
     row.levels = (const double *)levels->buffers[1] + levels->offset + first;
   }
@@ -133,11 +133,11 @@ static row_view row_at(const struct ArrowArray *batch, int64_t index) {
 }
 
 static bool is_row(row_view row, int64_t expected) {
-  bool same = row.id == expected && row.alerts == alerts_in(expected);
-  for (int32_t nth = 0; same && nth < row.alerts; nth++) {
-    same = row.codes[nth] == code_of(expected, nth) && row.levels[nth] == level_of(expected, nth);
+  for (int32_t nth = 0; nth < row.alerts; nth++) {
+    if (row.codes[nth] != code_of(expected, nth)) return false;
+    if (row.levels[nth] != level_of(expected, nth)) return false;
   }
-  return same;
+  return row.id == expected && row.alerts == alerts_in(expected);
 }
 
 static void print_row(row_view row) {

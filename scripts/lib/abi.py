@@ -29,7 +29,7 @@ def output_of(*command: str | Path) -> str:
 
 
 def describe(library: Path, header: Path) -> str:
-    text = output_of(*ABIDW, "--header-file", header, library)
+    text = output_of(*ABIDW, "--headers-dir", header.parent, library)
     if "<function-decl" not in text:
         sys.exit(f"{library} has no debug information, so its types cannot be compared")
     return text

@@ -57,6 +57,7 @@ need_packages() {
     apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
+# shellcheck disable=SC2120 # further packages are optional
 need_build_tools() {
   need_packages build-essential cmake ninja-build libzstd-dev liblz4-dev libprotobuf-c-dev \
     protobuf-c-compiler "$@"
@@ -82,6 +83,7 @@ need_venv() {
 }
 
 # need_python_package [EXTRA] installs libmini into $venv, unless nothing has changed since it did.
+# shellcheck disable=SC2120
 need_python_package() {
   local stamp=$venv/libmini-${1:-plain}.stamp
   if [[ -e $stamp && ! $(cd "$root" && find CMakeLists.txt pyproject.toml bindings/python cmake \
