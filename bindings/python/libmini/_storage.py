@@ -1,0 +1,219 @@
+"""Where bytes lie: paths, file objects, and the file systems of fsspec and pyarrow."""
+
+import io
+import os
+import pickle
+import re
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from ._errors import InputOutputError, InvalidArgumentError, UnsupportedError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Range = tuple[int, int]
+
+_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+._-]*::)*[a-zA-Z][a-zA-Z0-9+.-]*://")
+_CONCURRENT_READS = 32
+
+
+def is_arrow(filesystem: Any) -> bool:
+    """Whether a file system is pyarrow's; otherwise it is fsspec's."""
+    return hasattr(filesystem, "open_input_file")
+
+
+def _from_url(url: str, storage_options: Mapping[str, Any] | None) -> tuple[Any, str]:
+    from importlib.util import find_spec
+
+    if find_spec("fsspec"):
+        import fsspec
+
+        filesystem, path = fsspec.core.url_to_fs(url, **(storage_options or {}))
+    elif find_spec("pyarrow") and not storage_options:
+        import pyarrow.fs
+
+        filesystem, path = pyarrow.fs.FileSystem.from_uri(url)
+    else:
+        raise UnsupportedError("opening a URL needs fsspec: pip install 'libmini[remote]'")
+    return filesystem, path
+
+
+def locate(path: Any, filesystem: Any, storage_options: Mapping[str, Any] | None) -> tuple[Any, str]:
+    """The file system and the path within it. The file system is None for a local path."""
+    path = os.fsdecode(path)
+    if filesystem is None and "://" in path and _URL.match(path):
+        filesystem, path = _from_url(path, storage_options)
+    elif storage_options:
+        raise InvalidArgumentError("storage_options go with a URL, and without filesystem=")
+    if filesystem is None:
+        return None, path
+    if is_arrow(filesystem):
+        return (None, path) if filesystem.type_name == "local" else (filesystem, _URL.sub("", path, count=1))
+    if not hasattr(filesystem, "cat_file"):
+        raise TypeError(f"filesystem must be one of fsspec or pyarrow.fs, not {type(filesystem).__name__}")
+    if type(filesystem).__module__ == "fsspec.implementations.local":
+        return None, filesystem._strip_protocol(path)
+    return filesystem, path
+
+
+def _refuse_text(file: object) -> None:
+    if isinstance(file, io.TextIOBase):
+        raise TypeError("the file object must be opened in binary mode")
+
+
+class FileObjectSource:
+    """Reads a seekable binary file object, which stays the caller's."""
+
+    coalesce_gap = 4 << 10
+    max_read_bytes = 0
+
+    def __init__(self, file: Any) -> None:
+        _refuse_text(file)
+        if hasattr(file, "seekable") and not file.seekable():
+            raise InvalidArgumentError("the file object must be seekable; read it into bytes first")
+        self._file = file
+        self._locks: dict[int, threading.Lock] = {}  # by process, as a fork may copy one that is held
+        file.seek(0, os.SEEK_END)
+        self.size: int = file.tell()
+
+    def read(self, ranges: list[Range]) -> list[bytes]:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            return [self._read_range(start, stop) for start, stop in ranges]
+
+    def _read_range(self, start: int, stop: int) -> bytes:
+        parts = []
+        while start < stop and (part := self._read_some(start, stop - start)):
+            parts.append(part)
+            start += len(part)
+        return b"".join(parts)
+
+    def _read_some(self, offset: int, size: int) -> bytes | None:
+        if is_system_file(self._file):  # its position is shared with forked processes, so do without
+            return os.pread(self._file.fileno(), size, offset)
+        self._file.seek(offset)
+        part: bytes | None = self._file.read(size)
+        return part
+
+
+def is_system_file(file: Any) -> bool:
+    """Whether `file` is just what the built-in open() gives."""
+    return type(file.raw if type(file) in (io.BufferedReader, io.BufferedRandom) else file) is io.FileIO
+
+
+@cache
+def _pool(pid: int) -> "Executor":
+    """One for each process, since threads do not survive a fork."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(_CONCURRENT_READS, thread_name_prefix=f"libmini-{pid}")
+
+
+class RemoteSource:
+    """Reads a file of fsspec or pyarrow.fs, fetching the ranges of a round trip concurrently."""
+
+    coalesce_gap = 64 << 10
+    max_read_bytes = 8 << 20
+
+    def __init__(self, filesystem: Any, path: str) -> None:
+        self._filesystem, self._path = filesystem, path
+        fetch, self.size = self._connect(filesystem)
+        self._fetchers = {os.getpid(): fetch}
+
+    def _connect(self, filesystem: Any) -> tuple[Callable[[Range], bytes], int]:
+        path = self._path
+        if is_arrow(filesystem):
+            file = filesystem.open_input_file(path)
+            fetch = lambda span: file.read_at(span[1] - span[0], span[0])  # noqa: E731
+            if filesystem.type_name.startswith("py::"):  # such a file seeks, then reads
+                return _one_at_a_time(fetch), file.size()
+            return fetch, file.size()
+        info = filesystem.info(path)
+        if info["type"] == "directory":
+            raise UnsupportedError(
+                f"{path!r} is a directory; the files of a Lance dataset lie under data/, "
+                "and still hold deleted rows"
+            )
+        if info["size"] is None:
+            raise UnsupportedError(f"the size of {path!r} is unknown, so it cannot be read in ranges")
+        return lambda span: filesystem.cat_file(path, start=span[0], end=span[1]), info["size"]
+
+    def read(self, ranges: list[Range]) -> Sequence[bytes]:
+        pid = os.getpid()
+        if pid not in self._fetchers:  # the parent's connections are not ours to use, nor to close
+            self._fetchers[pid], _ = self._connect(pickle.loads(pickle.dumps(self._filesystem)))
+        fetch = self._fetchers[pid]
+        return [fetch(ranges[0])] if len(ranges) == 1 else list(_pool(pid).map(fetch, ranges))
+
+
+def _one_at_a_time(fetch: Callable[[Range], bytes]) -> Callable[[Range], bytes]:
+    lock = threading.Lock()
+
+    def locked(span: Range) -> bytes:
+        with lock:
+            return fetch(span)
+
+    return locked
+
+
+class FileObjectSink:
+    """Appends to a binary file object, which stays the caller's."""
+
+    def __init__(self, file: Any) -> None:
+        _refuse_text(file)
+        self._file = file
+
+    def write(self, data: bytes) -> None:
+        while data:
+            written = self._file.write(data)
+            if written is None and not isinstance(self._file, io.RawIOBase):
+                return  # a plain object that takes all, and does not count
+            if not written:
+                raise InputOutputError("the file object took no bytes; it must not be non-blocking")
+            data = data[written:]
+
+    def commit(self) -> None:
+        if hasattr(self._file, "flush"):
+            self._file.flush()
+
+    def discard(self) -> None:
+        """Bytes cannot be taken back, but without their end no reader takes them for a file."""
+
+
+class _FsspecSink(FileObjectSink):
+    def __init__(self, filesystem: Any, path: str) -> None:
+        super().__init__(filesystem.open(path, "wb", autocommit=False))
+
+    def commit(self) -> None:
+        self._file.close()
+        self._file.commit()
+
+    def discard(self) -> None:
+        with suppress(Exception):  # the failure that led here is the one to report
+            self._file.close()
+        with suppress(Exception):
+            self._file.discard()
+
+
+class _ArrowSink(FileObjectSink):
+    """pyarrow cannot abandon an upload, so the file has another name until it is whole."""
+
+    def __init__(self, filesystem: Any, path: str) -> None:
+        self._filesystem, self._path, self._draft = filesystem, path, f"{path}.{os.urandom(8).hex()}.tmp"
+        super().__init__(filesystem.open_output_stream(self._draft, compression=None))
+
+    def commit(self) -> None:
+        self._file.close()
+        self._filesystem.move(self._draft, self._path)
+
+    def discard(self) -> None:
+        with suppress(Exception):  # the failure that led here is the one to report
+            self._file.close()
+            self._filesystem.delete_file(self._draft)
+
+
+def remote_sink(filesystem: Any, path: str) -> FileObjectSink:
+    return _ArrowSink(filesystem, path) if is_arrow(filesystem) else _FsspecSink(filesystem, path)
