@@ -10,7 +10,7 @@ enum { LITERAL = 256, TOKENS = 512, BLOCK_CODES = 1024, STEP = 16 };
 
 struct mini_fsst_decoder {
   uint64_t bytes[TOKENS];
-  uint8_t lengths[TOKENS];
+  uint64_t lengths[TOKENS]; /* wide, so that they can be added straight from memory */
   uint8_t symbol_count;
   bool switched_on;
 };
@@ -18,7 +18,7 @@ struct mini_fsst_decoder {
 typedef struct block {
   size_t count;
   uint16_t tokens[BLOCK_CODES + STEP]; /* one more than `count` tells whether a literal is owed */
-  uint16_t starts[BLOCK_CODES + STEP];
+  uint16_t starts[BLOCK_CODES + STEP]; /* the low bits of the address of each token's output */
 } block;
 
 mini_status mini_fsst_decoder_create(mini_bytes table, mini_arena *arena, mini_fsst_decoder **out,
@@ -40,15 +40,17 @@ mini_status mini_fsst_decoder_create(mini_bytes table, mini_arena *arena, mini_f
   size_t count = decoder->symbol_count;
   const uint8_t *symbols = table.data + MINI_FSST_SYMBOLS_AT;
   memcpy(decoder->bytes, symbols, count * MINI_FSST_LONGEST);
-  memcpy(decoder->lengths, symbols + count * MINI_FSST_LONGEST, count);
   for (size_t code = 0; code < count; code++) {
+    decoder->lengths[code] = symbols[count * MINI_FSST_LONGEST + code];
     if (decoder->lengths[code] < 1 || decoder->lengths[code] > MINI_FSST_LONGEST) {
-      return mini_fail(err, MINI_CORRUPT, "FSST symbol %zu has a length of %d", code,
+      return mini_fail(err, MINI_CORRUPT, "FSST symbol %zu has a length of %" PRIu64, code,
                        decoder->lengths[code]);
     }
   }
-  for (size_t byte = 0; byte < 256; byte++) decoder->bytes[LITERAL + byte] = byte;
-  memset(decoder->lengths + LITERAL, 1, 256);
+  for (size_t byte = 0; byte < 256; byte++) {
+    decoder->bytes[LITERAL + byte] = byte;
+    decoder->lengths[LITERAL + byte] = 1;
+  }
   *out = decoder;
   return MINI_OK;
 }
@@ -74,7 +76,12 @@ static mini_status read_tokens_slowly(const mini_fsst_decoder *decoder, const ui
 }
 
 typedef uint8_t byte_vector __attribute__((vector_size(STEP)));
-typedef uint16_t token_vector __attribute__((vector_size(2 * STEP)));
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (byte_vector){__VA_ARGS__})
+#endif
 
 static byte_vector load_step(const uint8_t *at) {
   byte_vector bytes;
@@ -89,9 +96,12 @@ MINI_INLINE byte_vector read_step(const uint8_t *before, uint8_t symbol_count, u
   byte_vector literal = (byte_vector)(load_step(before) == MINI_FSST_ESCAPE);
   byte_vector escape = (byte_vector)(codes == MINI_FSST_ESCAPE);
   byte_vector unknown = (byte_vector)(codes >= symbol_count);
-  token_vector wide = __builtin_convertvector(codes, token_vector) |
-                      __builtin_convertvector(literal & 1, token_vector) << 8;
-  memcpy(tokens, &wide, sizeof wide);
+  byte_vector high = literal & 1;
+  byte_vector first = SHUFFLE(codes, high, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  byte_vector second =
+      SHUFFLE(codes, high, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  memcpy(tokens, &first, STEP);
+  memcpy(tokens + STEP / 2, &second, STEP);
   return (unknown & ~literal) ^ escape;
 }
 
@@ -128,21 +138,28 @@ static mini_status reserve_for(const mini_fsst_decoder *decoder, const block *fr
   return mini_buffer_reserve(data, size);
 }
 
-static size_t expand(const mini_fsst_decoder *decoder, block *from, uint8_t *to) {
-  size_t count = from->count;
-  size_t size = 0;
-#pragma GCC unroll 8
-  for (size_t i = 0; i < count; i++) {
-    size_t token = from->tokens[i];
-    from->starts[i] = (uint16_t)size;
-    mini_store64(to + size, decoder->bytes[token]);
-    size += decoder->lengths[token];
-  }
-  from->starts[count] = (uint16_t)size;
-  return size;
+MINI_INLINE uint8_t *expand_token(const mini_fsst_decoder *decoder, block *from, size_t i,
+                                  uint8_t *to) {
+  size_t token = from->tokens[i];
+  from->starts[i] = (uint16_t)(uintptr_t)to;
+  mini_store64(to, decoder->bytes[token]);
+  return to + decoder->lengths[token];
 }
 
-/* Decodes the block that begins at `codes` behind the end of `out`, and gives its size. */
+static size_t expand(const mini_fsst_decoder *decoder, block *from, uint8_t *start) {
+  size_t count = from->count;
+  uint8_t *to = start;
+  size_t at = 0;
+  for (; count - at >= STEP; at += STEP) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < STEP; i++) to = expand_token(decoder, from, at + i, to);
+  }
+  for (; at < count; at++) to = expand_token(decoder, from, at, to);
+  from->starts[count] = (uint16_t)(uintptr_t)to;
+  return (size_t)(to - start);
+}
+
+/* Decodes the block that begins at `codes` behind the end of `out`. */
 static mini_status decode_block(const mini_fsst_decoder *decoder, const uint8_t *codes,
                                 size_t *state, block *scratch, mini_array *out, mini_error *err) {
   MINI_TRY(read_tokens(decoder, codes, *state, scratch, err));
@@ -165,12 +182,13 @@ MINI_INLINE mini_status decode_strings(const mini_fsst_decoder *decoder, const m
     uint64_t base = out->data.size;
     size_t count = scratch.count = mini_min(stop - at, BLOCK_CODES);
     MINI_TRY(decode_block(decoder, coded->data + at, &state, &scratch, out, err));
+    uint16_t origin = scratch.starts[0];
     unsigned tokens_at_ends = 0;
     for (; next <= last; next += coded_width, ends += width) {
       uint64_t end = mini_load(next, coded_width) - at;
       if (end > count) break;
       tokens_at_ends |= scratch.tokens[end];
-      mini_store(ends, width, base + scratch.starts[end]);
+      mini_store(ends, width, base + (uint16_t)(scratch.starts[end] - origin));
     }
     if (tokens_at_ends & LITERAL) return lone_escape(err);
   }

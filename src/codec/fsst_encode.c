@@ -31,8 +31,8 @@ MINI_INLINE void encode_symbol(const mini_fsst_encoder *encoder, block *work, la
   size_t match = mini_fsst_match(encoder, word, work->reach[MARGIN + one->at]);
   work->places[one->at] = (uint16_t)one->place;
   work->codes[one->place] = (uint8_t)match;
-  work->codes[one->place + 1] = (uint8_t)word; /* stays only after an escape */
-  one->place += 1 + (size_t)((uint8_t)match == MINI_FSST_ESCAPE);
+  work->codes[one->place + 1] = (uint8_t)word;   /* stays only after an escape */
+  one->place += 1 + (((match & 0xff) + 1) >> 8); /* 2 after an escape */
   one->at += match >> 8;
 }
 
@@ -47,11 +47,16 @@ static void encode_lanes(const mini_fsst_encoder *encoder, block *work) {
   lane b = {cuts[1], 2 * cuts[1]};
   lane c = {cuts[2], 2 * cuts[2]};
   lane d = {cuts[3], 2 * cuts[3]};
-  while (a.at < cuts[1] && b.at < cuts[2] && c.at < cuts[3] && d.at < cuts[4]) {
-    encode_symbol(encoder, work, &a);
-    encode_symbol(encoder, work, &b);
-    encode_symbol(encoder, work, &c);
-    encode_symbol(encoder, work, &d);
+  for (;;) {
+    size_t least = mini_min(mini_min(cuts[1] - a.at, cuts[2] - b.at),
+                            mini_min(cuts[3] - c.at, cuts[4] - d.at));
+    if (least == 0) break;
+    for (size_t steps = mini_ceil_div(least, MINI_FSST_LONGEST); steps > 0; steps--) {
+      encode_symbol(encoder, work, &a);
+      encode_symbol(encoder, work, &b);
+      encode_symbol(encoder, work, &c);
+      encode_symbol(encoder, work, &d);
+    }
   }
   finish_lane(encoder, work, a, 0);
   finish_lane(encoder, work, b, 1);

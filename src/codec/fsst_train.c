@@ -5,14 +5,13 @@
 #include "codec/fsst_table.h"
 
 enum {
-  LEAST_SAMPLE_BYTES = 8 * 1024,
+  LEAST_SAMPLE_BYTES = 16 * 1024,
   MOST_SAMPLE_BYTES = 32 * 1024, /* no count then passes 16 bits */
   PIECE_BYTES = 128,
-  MARGIN = MINI_FSST_LONGEST,
   MOST_PAIRS = 3072,
   MOST_CANDIDATES = MOST_PAIRS + 2 * 256,
   INDEX_BITS = 13,
-  ROUNDS = 6
+  ROUNDS = 7
 };
 
 typedef struct symbol {
@@ -26,14 +25,14 @@ typedef struct trainer {
   symbol symbols[256];
   size_t symbol_count;
 
-  uint8_t text[MOST_SAMPLE_BYTES + MARGIN];
-  uint8_t reach[MARGIN + MOST_SAMPLE_BYTES];
+  uint8_t text[MOST_SAMPLE_BYTES + MINI_FSST_LONGEST];
+  uint8_t reach[MOST_SAMPLE_BYTES];
   size_t size;
 
-  uint16_t uses[256];            /* by code */
-  uint16_t first_bytes[256];     /* of matches and escapes alike */
-  uint16_t pair_uses[256 * 256]; /* by 256 * the first code + the second */
-  uint16_t pairs[MOST_SAMPLE_BYTES + 1];
+  uint16_t uses[256];                        /* by code */
+  uint16_t escapes[256];                     /* by byte */
+  uint16_t pair_uses[256 * 256];             /* by 256 * the first code + the second */
+  uint16_t pairs[MOST_SAMPLE_BYTES / 2 + 1]; /* those that were seen twice or more */
   size_t pair_count;
 
   symbol candidates[MOST_CANDIDATES];
@@ -54,7 +53,7 @@ static uint64_t string_at(const mini_strings *strings, uint64_t position) {
 }
 
 static void add_piece(trainer *t, const mini_strings *strings, uint64_t start, uint64_t stop) {
-  uint8_t *reach = t->reach + MARGIN + t->size;
+  uint8_t *reach = t->reach + t->size;
   memcpy(t->text + t->size, strings->data + start, stop - start);
   t->size += stop - start;
   for (uint64_t i = string_at(strings, start) + 1; start < stop; i++) {
@@ -79,7 +78,7 @@ static void take_sample(trainer *t, const mini_strings *strings) {
     if (total) add_piece(t, strings, first, first + total);
     return;
   }
-  uint64_t wanted = mini_min(mini_max(total / 8, LEAST_SAMPLE_BYTES), MOST_SAMPLE_BYTES);
+  uint64_t wanted = mini_min(mini_max(total / 64, LEAST_SAMPLE_BYTES), MOST_SAMPLE_BYTES);
   uint64_t pieces = mini_floor_pow2(wanted / PIECE_BYTES);
   uint64_t stretch = total / pieces;
   for (uint64_t i = 0; i < pieces; i++) {
@@ -94,31 +93,49 @@ static void take_sample(trainer *t, const mini_strings *strings) {
 
 /* ---- Counting -------------------------------------------------------------------------------- */
 
-/* Codes about `size` bytes of the sample, and gives the ratio. */
+typedef struct walk {
+  size_t at;
+  size_t before; /* the last code; an escape joins with nothing, so it also stands for "none" */
+} walk;
+
+MINI_INLINE void count_match(trainer *t, const mini_fsst_encoder *encoder, walk *one,
+                             size_t *pair_count) {
+  size_t reach = t->reach[one->at];
+  uint64_t word = mini_load64(t->text + one->at);
+  size_t match = mini_fsst_match(encoder, word, reach);
+  size_t code = match & 0xff;
+  size_t pair = 256 * one->before + code;
+  t->uses[code]++;
+  if (code == MINI_FSST_ESCAPE) t->escapes[word & 0xff]++;
+  t->pairs[*pair_count] = (uint16_t)pair;
+  *pair_count += ++t->pair_uses[pair] == 2;
+  one->at += match >> 8;
+  bool last = t->reach[one->at - 1] == 1;
+  one->before = code | (size_t)last * MINI_FSST_ESCAPE;
+}
+
+/* Codes about `size` bytes of the sample, and gives the ratio. It walks from the start and from the
+ * middle at once, since each match waits for the one before. */
 static double count_uses(trainer *t, size_t size) {
   memset(t->uses, 0, sizeof t->uses);
-  memset(t->first_bytes, 0, sizeof t->first_bytes);
+  memset(t->escapes, 0, sizeof t->escapes);
   memset(t->pair_uses, 0, sizeof t->pair_uses);
   const mini_fsst_encoder *encoder = t->encoder;
+  size_t middle = t->size / 2;
+  size_t first_stop = size / 2;
+  size_t second_stop = middle + size - first_stop;
+  walk first = {0, MINI_FSST_ESCAPE};
+  walk second = {middle, MINI_FSST_ESCAPE};
   size_t pair_count = 0;
-  size_t before = MINI_FSST_ESCAPE; /* joins with nothing, so it also stands for a string's start */
-  size_t codes = 0;
-  size_t at = 0;
-  for (; at < size; codes++) {
-    uint64_t word = mini_load64(t->text + at);
-    size_t reach = t->reach[MARGIN + at];
-    size_t match = mini_fsst_match(encoder, word, reach);
-    size_t code = match & 0xff;
-    size_t pair = 256 * before + code;
-    t->uses[code]++;
-    t->first_bytes[word & 0xff]++;
-    t->pairs[pair_count] = (uint16_t)pair;
-    pair_count += ++t->pair_uses[pair] == 2;
-    at += match >> 8;
-    before = code | (t->reach[MARGIN + at - 1] == 1 ? MINI_FSST_ESCAPE : 0);
+  while (first.at < first_stop || second.at < second_stop) {
+    if (first.at < first_stop) count_match(t, encoder, &first, &pair_count);
+    if (second.at < second_stop) count_match(t, encoder, &second, &pair_count);
   }
   t->pair_count = pair_count;
-  return at ? (double)(codes + t->uses[MINI_FSST_ESCAPE]) / (double)at : 1;
+  size_t plain = first.at + second.at - middle;
+  size_t coded = t->uses[MINI_FSST_ESCAPE];
+  for (size_t code = 0; code < 256; code++) coded += t->uses[code];
+  return plain ? (double)coded / (double)plain : 1;
 }
 
 /* ---- Choosing -------------------------------------------------------------------------------- */
@@ -137,20 +154,26 @@ static void propose(trainer *t, symbol candidate) {
   t->index[slot] = (uint16_t)t->candidate_count;
 }
 
+/* A symbol is worth the bytes that it covered. A single byte is worth more: it is the fallback for
+ * all that begin with it, and without it they cost an escape. */
 static void propose_used(trainer *t) {
   t->candidate_count = 0;
   memset(t->index, 0, sizeof t->index);
   for (size_t byte = 0; byte < 256; byte++) {
-    if (t->first_bytes[byte]) propose(t, (symbol){byte, 4U * t->first_bytes[byte], 1});
+    if (t->escapes[byte]) propose(t, (symbol){byte, 8U * t->escapes[byte], 1});
   }
   for (size_t code = 0; code < t->symbol_count; code++) {
     symbol used = t->symbols[code];
-    used.gain = t->uses[code] * used.length;
-    if (used.gain) propose(t, used);
+    uint32_t uses = t->uses[code];
+    if (uses == 0) continue;
+    propose(t, (symbol){used.bytes & 0xff, 2 * uses, 1});
+    propose(t, (symbol){used.bytes, uses * used.length, used.length});
   }
 }
 
-static void propose_pairs(trainer *t) {
+/* A pair's count loses one, as a rare pair is mostly luck, and its length gains two, so that it
+ * gets a trial. In the last round no trial follows, and it is worth half. */
+static void propose_pairs(trainer *t, bool last_round) {
   for (size_t i = 0; i < t->pair_count; i++) {
     size_t pair = t->pairs[i];
     if (pair / 256 == MINI_FSST_ESCAPE || pair % 256 == MINI_FSST_ESCAPE) continue;
@@ -160,7 +183,8 @@ static void propose_pairs(trainer *t) {
     uint32_t length = (uint32_t)mini_min(left.length + right.length, MINI_FSST_LONGEST);
     uint64_t bytes = left.bytes | right.bytes << (8 * left.length);
     if (bytes >> (8 * (length - 1)) == MINI_FSST_FILLER) continue;
-    propose(t, (symbol){bytes, t->pair_uses[pair] * length, length});
+    uint32_t gain = (t->pair_uses[pair] - 1U) * (length + 2);
+    propose(t, (symbol){bytes, gain >> last_round, length});
   }
 }
 
@@ -226,17 +250,20 @@ static void store_table(const trainer *t, uint8_t *stored) {
   }
 }
 
+/* Gives the ratio of the last table but one. The last is better, but judging it on the very text
+ * that it was fitted to would flatter it. */
 static double train(trainer *t) {
-  for (size_t i = 0; i < t->size; i++) t->first_bytes[t->text[i]]++;
+  for (size_t i = 0; i < t->size; i += 1 + t->size / 2048) t->escapes[t->text[i]]++;
   propose_used(t);
   choose_symbols(t);
+  double ratio = 1;
   for (size_t round = 1; round <= ROUNDS; round++) {
-    count_uses(t, t->size * round / ROUNDS);
+    ratio = count_uses(t, t->size * round / ROUNDS);
     propose_used(t);
-    if (round < ROUNDS) propose_pairs(t);
+    propose_pairs(t, round == ROUNDS);
     choose_symbols(t);
   }
-  return count_uses(t, t->size);
+  return ratio;
 }
 
 mini_status mini_fsst_train(const mini_strings *strings, mini_arena *arena, mini_fsst_encoder **out,
