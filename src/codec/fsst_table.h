@@ -19,7 +19,7 @@ enum {
   MINI_FSST_SYMBOLS_AT = 8,
   MINI_FSST_ESCAPE = 255, /* also the most symbols */
   MINI_FSST_LONGEST = 8,
-  MINI_FSST_SLOT_BITS = 11,
+  MINI_FSST_SLOT_BITS = 10,
   MINI_FSST_SLOTS = 1 << MINI_FSST_SLOT_BITS,
   /* The matcher sees this byte, which UTF-8 never uses, past the end of a string. Our symbols of
    * several bytes do not end in it, so that none can match across an end. */
