@@ -45,7 +45,7 @@ static mini_status ask_for_zones(pruning *p, term *t) {
 
 static mini_status in_column(pruning *p, const term *t, mini_status status) {
   if (status == MINI_OK) return MINI_OK;
-  mini_error_locate(p->err, status, "column '%s'", mini_field_path(t->field).text);
+  mini_error_locate(p->err, status, "column \"%s\"", mini_field_path(t->field).text);
   return status;
 }
 
