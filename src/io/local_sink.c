@@ -16,7 +16,7 @@ static mini_status write_fd(void *state, const mini_bytes *pieces, size_t count,
 
 static mini_status write_path(void *state, const mini_bytes *pieces, size_t count,
                               mini_error *err) {
-  return mini_fd_write(((path_sink *)state)->file.fd, pieces, count, err);
+  return mini_staged_write(&((path_sink *)state)->file, pieces, count, err);
 }
 
 static mini_status commit_path(void *state, mini_error *err) {

@@ -1,6 +1,6 @@
 /* Where the system allows, the file has no name until it is whole, so a killed process leaves
  * nothing behind. Elsewhere it has a temporary name in the same directory. */
-#define _GNU_SOURCE /* O_TMPFILE, O_PATH */
+#define _GNU_SOURCE /* O_TMPFILE, O_PATH, fallocate */
 #include "io/staged_file.h"
 
 #include <errno.h>
@@ -18,6 +18,7 @@
 #include "io/descriptor.h"
 
 enum { PATH_BYTES = 4096, MOST_LINKS = 40, MOST_NAMES_TRIED = 100, PERMISSIONS = 0777 };
+enum { RESERVE_FROM_BYTES = 1 << 20, RESERVE_AHEAD_BYTES = 8 << 20 };
 
 /* Functions here that give a bool leave the reason for `false` in errno. */
 static bool fail_with(int reason) {
@@ -50,15 +51,17 @@ static bool step_to(mini_staged_file *file, char *path) {
   return true;
 }
 
-/* Links under /proc, to which /dev/stdout leads, stand for open files and not for paths. */
-static bool holds_descriptor_links(int directory) {
+typedef enum file_system { OTHER_FILE_SYSTEM, PROC, EXT4 } file_system;
+
+static file_system file_system_of(int fd) {
 #ifdef __linux__
   struct statfs found;
-  return fstatfs(directory, &found) == 0 && found.f_type == PROC_SUPER_MAGIC;
-#else
-  (void)directory;
-  return false;
+  if (fstatfs(fd, &found) != 0) return OTHER_FILE_SYSTEM;
+  if (found.f_type == PROC_SUPER_MAGIC) return PROC;
+  if (found.f_type == EXT4_SUPER_MAGIC) return EXT4;
 #endif
+  (void)fd;
+  return OTHER_FILE_SYSTEM;
 }
 
 /* Follows symbolic links, dangling ones too, to the entry that is to be replaced. */
@@ -72,7 +75,8 @@ static bool find_entry(mini_staged_file *file, const char *path, bool *is_descri
     if (!step_to(file, text)) return false;
     ssize_t got = readlinkat(file->directory, file->name, text, sizeof text - 1);
     if (got < 0) return errno == EINVAL || errno == ENOENT;
-    *is_descriptor = holds_descriptor_links(file->directory);
+    /* Links under /proc, to which /dev/stdout leads, stand for open files and not for paths. */
+    *is_descriptor = file_system_of(file->directory) == PROC;
     if (*is_descriptor) return true;
     size = (size_t)got;
   }
@@ -153,6 +157,7 @@ static bool create(mini_staged_file *file, const char *path, bool named) {
   unsigned mode = exists ? old.st_mode & S_IRWXU : 0666;
   if ((named || !create_unnamed(file, mode)) && !take_temporary_name(file, mode)) return false;
   if (exists) inherit_access(file->fd, &old);
+  file->reserves = file_system_of(file->fd) == EXT4;
   return true;
 }
 
@@ -161,6 +166,33 @@ mini_status mini_staged_open(mini_staged_file *file, const char *path, uint32_t 
   *file = (mini_staged_file){.fd = -1, .directory = -1, .sync = flags & MINI_SINK_SYNC};
   if (create(file, path, flags & MINI_STAGE_NAMED)) return MINI_OK;
   return mini_fail_system(err, errno, "cannot create '%.400s'", path);
+}
+
+/* On ext4, writing into blocks that are already allocated takes about 15% less time. Other file
+ * systems are left alone: on some, preallocation switches compression off. */
+static void reserve_through(mini_staged_file *file, uint64_t end) {
+  if (!file->reserves || end < RESERVE_FROM_BYTES || end <= file->reserved) return;
+  file->reserved = end + mini_min(end, RESERVE_AHEAD_BYTES);
+#ifdef __linux__
+  file->reserves = fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->written,
+                             (off_t)(file->reserved - file->written)) == 0;
+#endif
+}
+
+mini_status mini_staged_write(mini_staged_file *file, const mini_bytes *pieces, size_t count,
+                              mini_error *err) {
+  uint64_t end = file->written;
+  for (size_t i = 0; i < count; i++) end += pieces[i].size;
+  reserve_through(file, end);
+  file->written = end;
+  return mini_fd_write(file->fd, pieces, count, err);
+}
+
+static bool release_reserve(const mini_staged_file *file) {
+  while (file->reserved > file->written && ftruncate(file->fd, (off_t)file->written) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
 }
 
 /* What cannot be synced, such as a pipe, has nothing to sync. */
@@ -177,7 +209,7 @@ static bool is_taken(const mini_staged_file *file) {
 }
 
 static bool publish(mini_staged_file *file) {
-  if (file->sync && !sync_fd(file->fd)) return false;
+  if (!release_reserve(file) || (file->sync && !sync_fd(file->fd))) return false;
   if (file->directory < 0) return true;
   bool unnamed = file->temporary[0] == '\0';
   if (unnamed && link_as(file, file->name)) return !file->sync || sync_fd(file->directory);
