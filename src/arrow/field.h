@@ -57,7 +57,7 @@ typedef struct mini_field {
   bool utf8;
   bool view; /* a writer is given it as string_view or binary_view; `width` is 4 */
   bool map;
-  bool ordered; /* of a dictionary */
+  bool ordered; /* a dictionary is ordered, or a map's keys are sorted */
   mini_storage storage;
   int32_t id;      /* Lance's field id; -1 where it has none */
   uint32_t column; /* its column, or the first of those below it */
@@ -67,6 +67,7 @@ typedef struct mini_field {
   uint32_t node_count; /* this field and all below it */
   /* In a scan's projection, the file's field that this one stands for; else NULL. */
   const struct mini_field *stored;
+  const struct mini_name_index *names; /* private: see mini_field_index_names() */
 } mini_field;
 
 static inline const mini_field *mini_field_stored(const mini_field *field) {
@@ -94,6 +95,10 @@ mini_status mini_field_set_metadata(mini_field *field, const char *key, const ch
 
 /* Sets `parent` and `node_count` throughout the tree, whose children are in place. */
 void mini_field_link(mini_field *root);
+
+/* Lets the children of wide structs throughout the tree be found by name in constant time. A copy
+ * of a field that is given other children is still searched correctly. */
+mini_status mini_field_index_names(mini_field *root, mini_arena *arena);
 
 /* A dotted path for messages, cut short if it is long. Use as `mini_field_path(field).text`. */
 typedef struct mini_path {

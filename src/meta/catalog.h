@@ -33,6 +33,7 @@ typedef struct mini_catalog {
   mini_field **fields; /* those that Lance has a Field for, in the file's order */
   uint32_t field_count;
   uint32_t column_count;
+  const mini_field **leaves; /* for 2.1 and 2.2, the field that each column stores; else NULL */
   const mini_extent *column_metadata; /* where each column's metadata lies */
   const mini_extent *buffers;         /* global buffers; number 0 is the schema */
   const uint32_t *buffer_checksums;   /* if has_checksums: for buffers 1 and up, from index 0 */
@@ -55,7 +56,8 @@ mini_status mini_catalog_open(mini_catalog *catalog, mini_context *context, mini
 /* Also frees the page states that hang on its pages. Harmless on a zeroed catalog. */
 void mini_catalog_close(mini_catalog *catalog);
 
-/* Gives a column, parsed and checked on first use; after that it costs one atomic load. */
+/* Gives a column, parsed and checked on first use; after that it costs one atomic load. In 2.1
+ * and 2.2 its `rows` are the file's, times the size of each fixed list of structs above it. */
 mini_status mini_catalog_column(mini_catalog *catalog, uint32_t index, mini_column **out,
                                 mini_error *err);
 
