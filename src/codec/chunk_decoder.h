@@ -9,7 +9,8 @@
 typedef struct mini_chunk_decoder mini_chunk_decoder;
 
 /* Checks that the page's codecs suit `field`, a leaf of the file's schema, and decodes the
- * dictionary (checking its UTF-8). Its memory comes from the arena and the arena's context. */
+ * dictionary (checking its UTF-8). Its memory comes from the arena and the arena's context.
+ * The codecs' descriptions must outlive it; the dictionary's bytes need not. */
 mini_status mini_chunk_decoder_create(mini_workspace *work, const mini_field *field,
                                       const mini_chunk_format *format, mini_arena *arena,
                                       mini_chunk_decoder **out);

@@ -9,8 +9,9 @@
 #include "codec/workspace.h"
 #include "meta/codec.h"
 
-/* The size of `count` levels of at most `highest`, bit-packed. No block that is written under
- * mini_levels_choose() with `chunked` is larger, so chunks can be planned before it is called. */
+/* The size of `count` levels of at most `highest`, bit-packed, but at least 128. No block that is
+ * written under mini_levels_choose() with `chunked` is larger, so chunks can be planned before it
+ * is called. In 2.2, which has room to spare, a block may instead take up to 65,535 bytes. */
 uint64_t mini_levels_bound(uint64_t count, uint16_t highest);
 
 typedef struct mini_level_blocks {
@@ -22,7 +23,8 @@ typedef struct mini_level_blocks {
   const mini_hints *hints;
 } mini_level_blocks;
 
-/* One codec for all the blocks, which every reader of `format` accepts. */
+/* One codec for all the blocks, which every reader of `format` accepts. It is NULL, for raw levels,
+ * for a whole page of 2.1. */
 mini_status mini_levels_choose(mini_workspace *work, const mini_level_blocks *blocks,
                                mini_arena *arena, const mini_codec **out);
 

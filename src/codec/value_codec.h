@@ -33,7 +33,7 @@ mini_status mini_values_encode(mini_workspace *work, const mini_view *values, bo
 typedef struct mini_value_decoder mini_value_decoder;
 
 /* Checks that `codec` suits `field`, a leaf of the file's schema, and the layout's `variable` and
- * `width` (as in mini_stored_values). The decoder lies wholly in `arena`. */
+ * `width` (as in mini_stored_values). The decoder lies wholly in `arena`, and refers to `codec`. */
 mini_status mini_value_decoder_create(const mini_field *field, const mini_codec *codec,
                                       bool variable, uint64_t width, mini_arena *arena,
                                       mini_value_decoder **out, mini_error *err);

@@ -1,0 +1,191 @@
+#include "codec/chunk_decoder.h"
+
+#include "codec/bitpack.h"
+#include "codec/dictionary.h"
+#include "codec/fixed_list.h"
+#include "codec/flat.h"
+#include "codec/packed_struct.h"
+#include "codec/rle.h"
+#include "codec/value_kernels.h"
+#include "codec/variable.h"
+
+struct mini_chunk_decoder {
+  const mini_codec *codec;
+  const mini_codec *core; /* what lies under general compression and FSST */
+  size_t width;           /* bytes of the core's word, offset or row */
+  mini_fsst_decoder *fsst;
+  mini_dictionary dictionary; /* without one, its `items` is NULL */
+};
+
+static const mini_codec *under_compression(const mini_codec *codec) {
+  while (codec->kind == MINI_CODEC_GENERAL) codec = codec->inner;
+  return codec;
+}
+
+static bool holds_words(const mini_codec *core) {
+  switch (core->kind) {
+    case MINI_CODEC_FLAT:
+    case MINI_CODEC_INLINE_BITPACK:
+    case MINI_CODEC_RLE: return mini_is_word_bits(core->bits);
+    case MINI_CODEC_SPLIT: return core->bits == 32 || core->bits == 64;
+    default: return false;
+  }
+}
+
+static bool core_suits(const mini_codec *core, const mini_field *field) {
+  bool same_width = core->bits == 8 * (uint64_t)field->width;
+  switch (core->kind) {
+    case MINI_CODEC_FLAT:
+    case MINI_CODEC_FIXED_LIST: return mini_list_suits(core, field, false);
+    case MINI_CODEC_VARIABLE: return field->kind == MINI_KIND_BINARY && same_width;
+    case MINI_CODEC_PACKED: return mini_packed_suits(core, field);
+    default: return holds_words(core) && field->kind == MINI_KIND_FIXED && same_width;
+  }
+}
+
+static mini_status check_format(const mini_codec *core, bool coded, const mini_field *field,
+                                const mini_chunk_format *format, mini_error *err) {
+  if (format->dictionary_codec && (coded || !holds_words(core))) {
+    return mini_codec_misfit(err, format->codec, "dictionary indices");
+  }
+  if (!format->dictionary_codec &&
+      (!core_suits(core, field) || (coded && core->kind != MINI_CODEC_VARIABLE))) {
+    return mini_codec_misfit_field(err, format->codec, field);
+  }
+  uint32_t buffers = core->kind == MINI_CODEC_RLE ? 2 : mini_list_part_count(core);
+  if (buffers != format->buffer_count) {
+    return mini_fail(err, MINI_CORRUPT,
+                     "chunks have %" PRIu32 " value buffers, but their codec has %" PRIu32,
+                     format->buffer_count, buffers);
+  }
+  if (buffers <= MINI_MAX_VALUE_BUFFERS) return MINI_OK;
+  return mini_fail(err, MINI_UNSUPPORTED, "chunks have %" PRIu32 " value buffers", buffers);
+}
+
+mini_status mini_chunk_decoder_create(mini_workspace *work, const mini_field *field,
+                                      const mini_chunk_format *format, mini_arena *arena,
+                                      mini_chunk_decoder **out) {
+  *out = NULL;
+  const mini_codec *outer = under_compression(format->codec);
+  bool coded = outer->kind == MINI_CODEC_FSST;
+  const mini_codec *core = coded ? under_compression(outer->inner) : outer;
+  MINI_TRY(check_format(core, coded, field, format, work->err));
+
+  mini_chunk_decoder *decoder = mini_arena_alloc(arena, sizeof *decoder);
+  if (!decoder) return mini_arena_failure(arena);
+  *decoder = (mini_chunk_decoder){.codec = format->codec, .core = core, .width = core->bits / 8};
+  if (coded) MINI_TRY(mini_fsst_decoder_create(outer->symbols, arena, &decoder->fsst, work->err));
+  if (format->dictionary_codec) {
+    const mini_field *items = field->kind == MINI_KIND_DICTIONARY ? field->children : field;
+    mini_status status =
+        mini_dictionary_decode(work, items, format, arena->context, &decoder->dictionary);
+    if (status != MINI_OK) {
+      mini_chunk_decoder_free(decoder);
+      return status;
+    }
+  }
+  *out = decoder;
+  return MINI_OK;
+}
+
+void mini_chunk_decoder_free(mini_chunk_decoder *decoder) {
+  if (!decoder) return;
+  mini_shared_array_release(decoder->dictionary.items);
+  decoder->dictionary.items = NULL;
+}
+
+mini_shared_array *mini_chunk_decoder_dictionary(const mini_chunk_decoder *decoder) {
+  return decoder->dictionary.items;
+}
+
+mini_status mini_chunk_open(mini_workspace *work, const mini_chunk_decoder *decoder,
+                            mini_chunk *chunk) {
+  mini_bytes *first = &chunk->buffers[0];
+  uint64_t count = chunk->count;
+  if (count == 0) return MINI_OK;
+  for (const mini_codec *codec = decoder->codec; codec != decoder->core;) {
+    if (codec->kind == MINI_CODEC_FSST) codec = codec->inner;
+    MINI_TRY(mini_codec_expand(work, &work->scratch[MINI_SCRATCH_CHUNK], &codec, first));
+  }
+  size_t width = decoder->width;
+  uint64_t size = mini_mul(count, width);
+  switch (decoder->core->kind) {
+    case MINI_CODEC_VARIABLE: return mini_variable_check(*first, count, width, work->err);
+    case MINI_CODEC_INLINE_BITPACK: return mini_inline_check(*first, count, width, work->err);
+    case MINI_CODEC_RLE: return mini_rle_check(work, *first, chunk->buffers[1], count, width);
+    case MINI_CODEC_SPLIT:
+      if (first->size == size) return MINI_OK;
+      return mini_wrong_size(work->err, "a byte-stream split", first->size, count, size);
+    case MINI_CODEC_PACKED:
+      if (first->size >= size) return MINI_OK;
+      return mini_wrong_size(work->err, "a packed struct", first->size, count, size);
+    default: return mini_list_check(decoder->core, chunk->buffers, count, work->err);
+  }
+}
+
+/* Meaningful only if the chunk is run-length coded. */
+static mini_runs runs_of(const mini_chunk_decoder *decoder, const mini_chunk *chunk) {
+  mini_runs runs = {.words = chunk->buffers[0].data, .width = decoder->width};
+  if (decoder->core->kind == MINI_CODEC_RLE) runs.lengths = chunk->buffers[1];
+  return runs;
+}
+
+/* May write MINI_SLACK bytes too many. */
+static void read_words(const mini_workspace *work, const mini_chunk_decoder *decoder,
+                       const mini_chunk *chunk, mini_runs *runs, uint64_t start, uint64_t count,
+                       uint8_t *out) {
+  const uint8_t *stored = chunk->buffers[0].data;
+  size_t width = decoder->width;
+  switch (decoder->core->kind) {
+    case MINI_CODEC_INLINE_BITPACK:
+      mini_inline_unpack(work, stored, width, start, count, out);
+      break;
+    case MINI_CODEC_RLE: mini_rle_decode(work, runs, start, count, out); break;
+    case MINI_CODEC_SPLIT:
+      mini_loops(work)->unsplit(stored + start, chunk->count, count, width, out);
+      break;
+    default: memcpy(out, stored + start * width, count * width);
+  }
+}
+
+static mini_status decode_indices(const mini_workspace *work, const mini_chunk_decoder *decoder,
+                                  const mini_chunk *chunk, uint64_t start, uint64_t count,
+                                  mini_array *out) {
+  _Alignas(32) uint8_t indices[MINI_GROUP * 8 + MINI_SLACK];
+  mini_runs runs = runs_of(decoder, chunk);
+  for (uint64_t done = 0; done < count; done += MINI_GROUP) {
+    size_t step = mini_min(count - done, MINI_GROUP);
+    read_words(work, decoder, chunk, &runs, start + done, step, indices);
+    MINI_TRY(
+        mini_dictionary_look_up(work, &decoder->dictionary, indices, decoder->width, step, out));
+  }
+  return MINI_OK;
+}
+
+mini_status mini_chunk_decode(mini_workspace *work, const mini_chunk_decoder *decoder,
+                              const mini_chunk *chunk, uint64_t start, uint64_t count,
+                              mini_array *out) {
+  if (count == 0) return MINI_OK;
+  if (start > chunk->count || count > chunk->count - start) {
+    return mini_fail(work->err, MINI_CORRUPT,
+                     "levels call for %" PRIu64 " values of a chunk that has %" PRIu64,
+                     mini_add(start, count), chunk->count);
+  }
+  if (decoder->dictionary.items) return decode_indices(work, decoder, chunk, start, count, out);
+  const mini_codec *core = decoder->core;
+  switch (core->kind) {
+    case MINI_CODEC_FLAT:
+    case MINI_CODEC_FIXED_LIST: return mini_list_decode(core, chunk->buffers, start, count, out);
+    case MINI_CODEC_VARIABLE:
+      return mini_variable_decode(work, decoder->fsst, chunk->buffers[0], chunk->count, start,
+                                  count, out);
+    case MINI_CODEC_PACKED:
+      return mini_packed_decode(core, chunk->buffers[0].data + start * decoder->width, count, out);
+    default: break;
+  }
+  uint8_t *words;
+  mini_runs runs = runs_of(decoder, chunk);
+  MINI_TRY(mini_flat_extend(out, count, &words));
+  read_words(work, decoder, chunk, &runs, start, count, words);
+  return MINI_OK;
+}

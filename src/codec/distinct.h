@@ -1,0 +1,26 @@
+/* Finds the distinct values of a page, for its dictionary, and gives up early if they are many. */
+#ifndef MINI_CODEC_DISTINCT_H
+#define MINI_CODEC_DISTINCT_H
+
+#include "codec/common.h"
+
+/* Ready when zeroed. */
+typedef struct mini_distinct {
+  mini_array *items;   /* in order of first appearance; NULL if there were too many */
+  mini_buffer indices; /* one for each value */
+  size_t width;        /* of an index: the least of 1, 2 and 4 that will do */
+} mini_distinct;
+
+/* These take 1 to UINT32_MAX values of MINI_KIND_FIXED or MINI_KIND_BINARY. */
+
+/* Guesses from a small sample whether there may be no more than `most` distinct values. */
+mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *values, uint64_t most,
+                                     bool *few);
+
+/* Gives up past `most` items, or `most_bytes` of binary ones with their offsets. */
+mini_status mini_distinct_find(mini_workspace *work, const mini_view *values, uint64_t most,
+                               uint64_t most_bytes, mini_distinct *out);
+
+void mini_distinct_free(mini_distinct *distinct);
+
+#endif
