@@ -5,6 +5,8 @@
 
 #define KERNEL_TARGET
 #define VECTOR_BYTES 16
+#define SHIFT_UP(words, count) ((words) << (count))
+#define SHIFT_DOWN(words, count) ((words) >> (count))
 #include "codec/kernels_bitpack.h"
 
 static void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {

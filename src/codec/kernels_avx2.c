@@ -6,6 +6,10 @@
 
 #define KERNEL_TARGET MINI_TARGET_AVX2
 #define VECTOR_BYTES 32
+/* On Intel's cores a count for each word takes one micro-operation, and a shared count two. */
+#define EACH(count) _mm256_set1_epi64x((long long)(count))
+#define SHIFT_UP(words, count) ((vector)_mm256_sllv_epi64((__m256i)(words), EACH(count)))
+#define SHIFT_DOWN(words, count) ((vector)_mm256_srlv_epi64((__m256i)(words), EACH(count)))
 #include "codec/kernels_bitpack.h"
 
 /* All ones for each of 16 levels that is at most `most`. */

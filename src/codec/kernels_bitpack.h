@@ -1,6 +1,7 @@
 /* Bit-packing, included once for each instruction set. Define first:
- *   KERNEL_TARGET  the attributes of every function
- *   VECTOR_BYTES   the size of a register
+ *   KERNEL_TARGET          the attributes of every function
+ *   VECTOR_BYTES           the size of a register
+ *   SHIFT_UP, SHIFT_DOWN   (vector, count) shift each 64-bit word by 0 to 63 bits
  *
  * A group of 1024 values of T bits is T rows of 128 bytes; packed to W bits it is W stripes of 128
  * bytes. Each T-bit lane of the stripes is a stream of its own, low bit first, in which row r has
@@ -29,15 +30,10 @@ KERNEL_INLINE void store_vector(uint8_t *stripe, size_t i, vector value) {
   memcpy(stripe + i * VECTOR_BYTES, &value, sizeof value);
 }
 
-/* The low `bits` bits of every lane; `bits` is 1 to `width`. */
-KERNEL_INLINE uint64_t lane_mask(size_t bits, size_t width) {
-  return (UINT64_MAX >> (64 - bits)) * (UINT64_MAX / mini_low_bits(width));
-}
-
-/* The row that lies `place` rows into the unpacked values. */
-KERNEL_INLINE size_t row_at(size_t place, size_t width) {
-  size_t per_128_values = width / 8;
-  return 8 * (size_t)row_order[place % per_128_values * (64 / width)] + place / per_128_values;
+/* The low `bits` bits of every lane; `bits` is below `width`. */
+KERNEL_INLINE uint64_t partial_mask(size_t bits, size_t width) {
+  uint64_t ones = UINT64_MAX / mini_low_bits(width);
+  return (ones << bits) - ones;
 }
 
 /* Where a row lies in the unpacked values, in bytes. */
@@ -45,57 +41,87 @@ KERNEL_INLINE size_t row_start(size_t row, size_t width) {
   return (16 * (size_t)row_order[row / 8] + 128 * (row % 8)) * (width / 8);
 }
 
-/* Goes through the output in the order of its addresses, since that is the side that is not yet in
- * the cache. */
-KERNEL_INLINE void unpack_group(const uint8_t *packed, size_t bits, uint8_t *values, size_t width) {
-  if (bits == 0) {
-    memset(values, 0, width * STRIPE_BYTES);
-    return;
-  }
-  uint64_t mask = lane_mask(bits, width);
-  for (size_t place = 0; place < width; place++, values += STRIPE_BYTES) {
-    size_t first_bit = row_at(place, width) * bits;
-    const uint8_t *stripe = packed + first_bit / width * STRIPE_BYTES;
-    size_t shift = first_bit % width;
-    size_t here = width - shift;
-    if (bits <= here) {
-      UNROLLED for (size_t i = 0; i < STRIPE_VECTORS; i++) {
-        store_vector(values, i, (load_vector(stripe, i) >> shift) & mask);
-      }
-      continue;
-    }
-    uint64_t low_mask = width == 64 ? UINT64_MAX : lane_mask(here, width);
-    uint64_t high_mask = width == 64 ? mask : mask & ~low_mask;
+/* Rows are scattered over a group, which defeats the CPU's own prefetching. So each row asks for
+ * its share of the memory behind the group, where the next group is likely to lie. */
+KERNEL_INLINE void prefetch_next_group(const uint8_t *values, size_t row, size_t width) {
+  uintptr_t share = (uintptr_t)values + (width + row) * STRIPE_BYTES;
+  /* NOLINTBEGIN(performance-no-int-to-ptr): the address may lie outside any object */
+  __builtin_prefetch((const void *)share);
+  __builtin_prefetch((const void *)(share + STRIPE_BYTES / 2));
+  /* NOLINTEND(performance-no-int-to-ptr) */
+}
+
+/* The stripe that is being read or written, which stays in registers. */
+typedef struct stream {
+  vector stripe[STRIPE_VECTORS];
+  size_t held; /* the low bits of each lane that count */
+  size_t bits;
+  uint64_t mask; /* the low `bits` of each lane */
+} stream;
+
+KERNEL_INLINE stream open_stream(size_t bits, size_t width) {
+  return (stream){.bits = bits, .mask = bits == width ? UINT64_MAX : partial_mask(bits, width)};
+}
+
+/* Gives the next stripe that is unread. */
+KERNEL_INLINE const uint8_t *unpack_row(stream *s, const uint8_t *packed, uint8_t *row,
+                                        size_t width) {
+  if (s->bits <= s->held) {
     UNROLLED for (size_t i = 0; i < STRIPE_VECTORS; i++) {
-      vector low = load_vector(stripe, i) >> shift;
-      vector high = load_vector(stripe + STRIPE_BYTES, i) << here;
-      store_vector(values, i, (low & low_mask) | (high & high_mask));
+      store_vector(row, i, s->stripe[i] & s->mask);
+      s->stripe[i] = SHIFT_DOWN(s->stripe[i], s->bits);
+    }
+    s->held -= s->bits;
+    return packed;
+  }
+  uint64_t low_mask = partial_mask(s->held, width);
+  uint64_t high_mask = s->mask & ~low_mask;
+  size_t missing = s->bits - s->held;
+  UNROLLED for (size_t i = 0; i < STRIPE_VECTORS; i++) {
+    vector next = load_vector(packed, i);
+    store_vector(row, i, (s->stripe[i] & low_mask) | (SHIFT_UP(next, s->held) & high_mask));
+    s->stripe[i] = SHIFT_DOWN(next, missing % 64); /* at 64 nothing is held */
+  }
+  s->held = width - missing;
+  return packed + STRIPE_BYTES;
+}
+
+KERNEL_INLINE void unpack_group(const uint8_t *packed, size_t bits, uint8_t *values, size_t width) {
+  stream s = open_stream(bits, width);
+  for (size_t first = 0; first < width; first += 8) {
+    UNROLLED for (size_t row = 0; row < 8; row++) {
+      prefetch_next_group(values, first + row, width);
+      uint8_t *to = values + row_start(first, width) + row_start(row, width);
+      packed = unpack_row(&s, packed, to, width);
     }
   }
 }
 
-KERNEL_INLINE void pack_group(const uint8_t *values, size_t bits, uint8_t *packed, size_t width) {
-  if (bits == 0) return;
-  uint64_t mask = lane_mask(bits, width);
-  vector stripe[STRIPE_VECTORS] = {0};
-  for (size_t row = 0; row < width; row++) {
-    const uint8_t *from = values + row_start(row, width);
-    size_t shift = row * bits % width;
-    size_t here = width - shift;
-    if (bits < here) {
-      UNROLLED for (size_t i = 0; i < STRIPE_VECTORS; i++) {
-        stripe[i] |= (load_vector(from, i) & mask) << shift;
-      }
-      continue;
-    }
-    uint64_t low_mask = lane_mask(here, width);
-    uint64_t high_mask = mask & ~low_mask;
+/* Gives the next stripe that is unwritten. */
+KERNEL_INLINE uint8_t *pack_row(stream *s, const uint8_t *row, uint8_t *packed, size_t width) {
+  size_t room = width - s->held;
+  if (s->bits < room) {
     UNROLLED for (size_t i = 0; i < STRIPE_VECTORS; i++) {
-      vector lanes = load_vector(from, i);
-      store_vector(packed, i, stripe[i] | (lanes & low_mask) << shift);
-      stripe[i] = (lanes & high_mask) >> (here % 64); /* at 64 the mask is empty */
+      s->stripe[i] |= SHIFT_UP(load_vector(row, i) & s->mask, s->held);
     }
-    packed += STRIPE_BYTES;
+    s->held += s->bits;
+    return packed;
+  }
+  uint64_t low_mask = s->held ? partial_mask(room, width) : UINT64_MAX;
+  uint64_t high_mask = s->mask & ~low_mask;
+  UNROLLED for (size_t i = 0; i < STRIPE_VECTORS; i++) {
+    vector lanes = load_vector(row, i);
+    store_vector(packed, i, s->stripe[i] | SHIFT_UP(lanes & low_mask, s->held));
+    s->stripe[i] = SHIFT_DOWN(lanes & high_mask, room % 64); /* at 64 the mask is empty */
+  }
+  s->held = s->bits - room;
+  return packed + STRIPE_BYTES;
+}
+
+KERNEL_INLINE void pack_group(const uint8_t *values, size_t bits, uint8_t *packed, size_t width) {
+  stream s = open_stream(bits, width);
+  for (size_t row = 0; row < width; row++) {
+    packed = pack_row(&s, values + row_start(row, width), packed, width);
   }
 }
 
