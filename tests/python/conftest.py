@@ -1,0 +1,129 @@
+"""Fixtures that several test files use. No test contacts anything but its own servers on loopback."""
+
+import logging
+import os
+import threading
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import libmini
+
+# Set before the libraries that read them are imported.
+for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3", "RAY_ADDRESS"):
+    os.environ.pop(name, None)
+os.environ.update(
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    RAY_USAGE_STATS_ENABLED="0",
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # on any system, this keeps Ray to the loopback address
+)
+for name in ("no_proxy", "NO_PROXY"):
+    os.environ[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1", "localhost"]))
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """200,000 rows: sorted integers, nullable doubles, a category, a list and a struct."""
+    rows, rng = 200_000, np.random.default_rng(0)
+    offsets = np.concatenate([[0], np.cumsum(rng.integers(0, 4, rows))]).astype(np.int32)
+    columns = {
+        "id": np.arange(rows),
+        "score": pa.array(rng.random(rows), mask=rng.random(rows) < 0.1),
+        "kind": pa.array(["ant", "bee", "cricket"]).take(rng.integers(0, 3, rows)),
+        "tags": pa.ListArray.from_arrays(offsets, rng.integers(0, 1000, offsets[-1]).astype(np.int32)),
+        "point": pa.StructArray.from_arrays(
+            [rng.integers(0, 99, rows), rng.integers(0, 99, rows)], ["x", "y"]
+        ),
+    }
+    return pa.table(columns, metadata={"origin": "tests"})
+
+
+@pytest.fixture(scope="session")
+def sample_path(sample, tmp_path_factory):
+    path = tmp_path_factory.mktemp("sample") / "sample.lance"
+    libmini.write(path, sample)
+    return path
+
+
+@pytest.fixture
+def sample_file(sample_path):
+    with libmini.open(sample_path) as file:
+        yield file
+
+
+@pytest.fixture(scope="session")
+def damaged_bytes(sample_path):
+    """The sample, with a bit flipped near the end of the column `score`, far from the first batch."""
+    data = bytearray(sample_path.read_bytes())
+    with libmini.open(sample_path) as file:
+        value = pa.table(file.scan(["score"], start=190_000))["score"].drop_null()[0].as_py()
+    data[data.index(np.float64(value).tobytes())] ^= 1
+    return bytes(data)
+
+
+class S3(NamedTuple):
+    endpoint: str
+    requests: list  # (method, path, Range header) of each request so far
+
+
+@pytest.fixture(scope="module")
+def s3():
+    """An S3 server on loopback, with the bucket `bucket`. It is also the default endpoint meanwhile."""
+    import boto3
+    from moto.moto_server.werkzeug_app import create_backend_app
+    from werkzeug.serving import make_server
+
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    app, requests = create_backend_app("s3"), []
+
+    def counting(environ, start_response):
+        requests.append((environ["REQUEST_METHOD"], environ["PATH_INFO"], environ.get("HTTP_RANGE")))
+        return app(environ, start_response)
+
+    server = make_server("127.0.0.1", 0, counting, threaded=True)
+    thread = threading.Thread(target=server.serve_forever)
+    thread.start()
+    endpoint = f"http://127.0.0.1:{server.server_port}"
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("AWS_ENDPOINT_URL", endpoint)
+            boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket="bucket")
+            yield S3(endpoint, requests)
+    finally:
+        server.shutdown()
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def ray_cluster(tmp_path_factory):
+    """A local Ray cluster."""
+    import ray
+    import ray.data
+
+    # Even with usage statistics off, Ray asks the clouds' metadata services where it runs, unless it finds
+    # this file in the home folder.
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        ray.init(
+            address="local",
+            num_cpus=2,
+            num_gpus=0,
+            resources={"TPU": 0},  # looking at a TPU also means asking a metadata service
+            object_store_memory=256 << 20,
+            include_dashboard=False,
+            log_to_driver=False,
+        )
+        ray.data.DataContext.get_current().enable_progress_bars = False
+        try:
+            yield
+        finally:
+            ray.shutdown()

@@ -1,0 +1,124 @@
+"""Pickling, fork, signals and exit. What could upset the test run has an interpreter of its own."""
+
+import io
+import pickle
+import subprocess
+import sys
+import textwrap
+
+import pyarrow as pa
+import pytest
+
+import libmini
+
+
+def run(script, *arguments):
+    prelude = "import io, os, signal, sys, time, libmini, pyarrow as pa\npath = sys.argv[1]\n"
+    command = [sys.executable, "-c", prelude + textwrap.dedent(script), *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.strip()
+
+
+def test_files_pickle(sample, sample_path, monkeypatch):
+    data = sample_path.read_bytes()
+    monkeypatch.chdir(sample_path.parent)
+    with open(sample_path.name, "rb") as stream:
+        sources = [sample_path.name, sample_path, stream, data, memoryview(data), io.BytesIO(data)]
+        files = [libmini.open(source, context=libmini.Context(threads=2)) for source in sources]
+        pickles = [pickle.dumps(file) for file in [*files, libmini.open(sample_path.name)]]
+    monkeypatch.chdir("/")
+    assert max(map(len, pickles[:3])) < 1000
+    for pickled in pickles:
+        assert pa.table(pickle.loads(pickled).take([7])).equals(sample[7:8])
+
+
+def test_a_pickle_notices_another_file_at_its_path(sample, tmp_path):
+    libmini.write(tmp_path / "f", sample[:5])
+    pickled = pickle.dumps(libmini.open(tmp_path / "f"))
+    libmini.write(tmp_path / "f", sample[:6])
+    with pytest.raises(libmini.InputOutputError, match="changed"):
+        pickle.loads(pickled)
+
+
+def test_files_and_threads_survive_fork(sample_path, tmp_path):
+    script = """
+        import warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # of fork() beside threads
+        files = [libmini.open(path, threads=4), libmini.open(open(path, "rb"), threads=4)]
+        table = pa.table(files[0].scan())
+        writer = libmini.Writer(sys.argv[2], table.schema)
+        writer.write(table)
+
+        def works():
+            libmini.write(io.BytesIO(), table, threads=4)
+            return all(pa.table(file.scan()).equals(table) for file in files * 3)
+
+        assert works()
+        for _ in range(3):
+            if os.fork() == 0:
+                del writer  # must leave the parent's file alone
+                os._exit(not works())
+        assert works() and [os.wait()[1] for _ in range(3)] == [0, 0, 0]
+        writer.close()
+        print(libmini.open(sys.argv[2]).num_rows)
+    """
+    assert run(script, sample_path, tmp_path / "f") == "200000"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "libmini.write(target, table)",
+        "file.take(rows)",
+        "file.verify()",
+        "file.scan().read_all()",
+        "pa.table(file.scan())",
+        "pa.RecordBatchReader.from_stream(file.scan()).read_all()",
+    ],
+)
+def test_ctrl_c_stops_a_call(sample_path, tmp_path, call):
+    """A timer fires all the time. Its handler acts as Ctrl-C does, but only when the library runs it, which
+    shows in a read that has begun and not ended, or in a file that is half written."""
+    script = f"""
+        file, target = libmini.open(path, threads=1), sys.argv[2]
+        table, rows = pa.table(file.scan()), pa.array(range(len(file)))
+        context, before = libmini.Context.shared(1), file.counters.bytes
+        table = pa.concat_tables([table] * 50)
+        {call}
+        whole = file.counters.bytes - before
+        if os.path.exists(target):
+            os.remove(target)
+
+        def handler(number, frame):
+            done = file.counters.bytes - before
+            if 0 < done < whole or (not whole and context.memory.held > context.memory.reusable + 2**20):
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+        try:
+            while True:
+                before = file.counters.bytes
+                try:
+                    {call}
+                except OSError:  # what pyarrow makes of it, which must not swallow the interrupt
+                    time.sleep(60)
+        except KeyboardInterrupt:
+            time.sleep(0.01)  # a second interrupt would show here
+            print(os.path.exists(target), file.take([1]).num_rows)
+    """
+    assert run(script, sample_path, tmp_path / "f") == "False 1"
+
+
+def test_exit_with_everything_still_open(sample_path, tmp_path):
+    script = """
+        file = libmini.open(io.BytesIO(open(path, "rb").read()))
+        reader = pa.RecordBatchReader.from_stream(file.scan())
+        batch, taken = reader.read_next_batch(), file.take([1])
+        writer = libmini.Writer(sys.argv[2], batch.schema)
+        writer.write(batch)
+    """
+    run(script, sample_path, tmp_path / "f")
+    assert list(tmp_path.iterdir()) == []
