@@ -10,6 +10,7 @@
 #ifndef MINI_CODEC_FSST_TABLE_H
 #define MINI_CODEC_FSST_TABLE_H
 
+#include "codec/common.h"
 #include "codec/fsst.h"
 
 enum {
@@ -58,10 +59,5 @@ MINI_INLINE size_t mini_fsst_match(const mini_fsst_encoder *encoder, uint64_t wo
  * left in its string, up to 8. This marks the end of a string in an array that began as all 8s. It
  * writes the 8 entries before `end`, so ends are marked from the last to the first. */
 static inline void mini_fsst_mark_end(uint8_t *end) { mini_store64(end - 8, 0x0102030405060708); }
-
-static inline uint64_t mini_strings_offset(const mini_strings *strings, uint64_t i) {
-  return strings->width == 4 ? mini_load32(strings->offsets + 4 * i)
-                             : mini_load64(strings->offsets + 8 * i);
-}
 
 #endif

@@ -78,8 +78,9 @@ static void take_sample(trainer *t, const mini_strings *strings) {
     if (total) add_piece(t, strings, first, first + total);
     return;
   }
-  uint64_t wanted = mini_min(mini_max(total / 64, LEAST_SAMPLE_BYTES), MOST_SAMPLE_BYTES);
-  uint64_t pieces = mini_floor_pow2(wanted / PIECE_BYTES);
+  /* A large sample codes about 2% smaller, which repays its time only on a large page. */
+  uint64_t pieces =
+      (total < 64 * MOST_SAMPLE_BYTES ? LEAST_SAMPLE_BYTES : MOST_SAMPLE_BYTES) / PIECE_BYTES;
   uint64_t stretch = total / pieces;
   for (uint64_t i = 0; i < pieces; i++) {
     uint64_t jitter = ((i + 1) * 0x9e3779b97f4a7c15 >> 32) % (stretch - PIECE_BYTES + 1);

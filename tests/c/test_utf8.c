@@ -61,10 +61,10 @@ static void draw_text(uint64_t *seed, uint8_t *text, size_t size) {
   static const char *const characters[] = {"\x7f",         "\xc2\x80",         "\xdf\xbf",
                                            "\xe0\xa0\x80", "\xed\x9f\xbf",     "\xee\x80\x80",
                                            "\xef\xbf\xbf", "\xf0\x90\x80\x80", "\xf4\x8f\xbf\xbf"};
-  uint32_t rarity = 1U << draw(seed) % 9;
+  uint32_t rarity_mask = (1U << draw(seed) % 9) - 1;
   for (size_t at = 0; at < size;) {
     const char *next = characters[draw(seed) % MINI_COUNT_OF(characters)];
-    if (draw(seed) % rarity || strlen(next) > size - at) next = "a";
+    if ((draw(seed) & rarity_mask) || strlen(next) > size - at) next = "a";
     for (; *next; next++) text[at++] = (uint8_t)*next;
   }
 }
