@@ -143,7 +143,8 @@ static mini_status check_children(mini_field *field, uint32_t count, mini_error 
     return mini_fail(err, MINI_CORRUPT, "a map's entries are not a struct of a key and a value");
   }
   if (parent->kind == MINI_KIND_FIXED_LIST && field->kind != MINI_KIND_STRUCT) {
-    return mini_fail(err, MINI_CORRUPT, "the item of a fixed-size list of structs is a %.80s",
+    return mini_fail(err, MINI_CORRUPT,
+                     "the item of a fixed-size list of structs has the type %.80s",
                      field->logical_type);
   }
   const mini_field *innermost = field;
