@@ -1,0 +1,61 @@
+//! `Default` for every struct: all zero, but for `struct_size`.
+
+use super::*;
+
+macro_rules! zeroed_default {
+    ($($name:ident),* $(,)?) => {$(
+        impl Default for $name {
+            fn default() -> Self {
+                // SAFETY: zero is a value of every number, pointer and optional function.
+                unsafe { core::mem::zeroed() }
+            }
+        }
+    )*};
+}
+
+macro_rules! sized_default {
+    ($($name:ident),* $(,)?) => {$(
+        impl Default for $name {
+            fn default() -> Self {
+                // SAFETY: as above.
+                let zeroed: Self = unsafe { core::mem::zeroed() };
+                Self { struct_size: size_of::<Self>(), ..zeroed }
+            }
+        }
+    )*};
+}
+
+zeroed_default!(
+    ArrowSchema,
+    ArrowArray,
+    ArrowArrayStream,
+    mini_error,
+    mini_bytes,
+    mini_range,
+    mini_ranges,
+    mini_cancel,
+    mini_allocator,
+    mini_executor,
+    mini_read,
+    mini_columns,
+    mini_value,
+    mini_predicate,
+    mini_hint
+);
+
+sized_default!(
+    mini_context_options,
+    mini_memory_usage,
+    mini_source,
+    mini_sink,
+    mini_file_options,
+    mini_counters,
+    mini_read_options,
+    mini_file_info,
+    mini_field_info,
+    mini_column_info,
+    mini_page_info,
+    mini_writer_options,
+    mini_writer_info,
+    mini_column_statistics
+);

@@ -1,0 +1,96 @@
+//! Strings, ranges and schemas, to and from C.
+
+use std::ffi::{CStr, CString, c_char};
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::{ptr, slice};
+
+use arrow_array::ffi::FFI_ArrowSchema;
+use arrow_schema::{Schema, SchemaRef};
+use libmini_sys as sys;
+
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) fn c_string(text: impl AsRef<[u8]>) -> Result<CString> {
+    CString::new(text.as_ref()).map_err(|_| {
+        let shown = String::from_utf8_lossy(text.as_ref());
+        Error::new(ErrorKind::InvalidArgument, format!("{shown:?} holds a NUL character"))
+    })
+}
+
+pub(crate) fn c_path(path: &Path) -> Result<CString> {
+    c_string(path.as_os_str().as_bytes())
+}
+
+/// `text` must end in a NUL.
+pub(crate) unsafe fn string_from(text: *const c_char) -> String {
+    // SAFETY: the caller vouches for it.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
+}
+
+pub(crate) fn string_in(array: &[c_char]) -> String {
+    let bytes: Vec<u8> =
+        array.iter().map(|byte| byte.to_ne_bytes()[0]).take_while(|byte| *byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// As [`slice::from_raw_parts`], but with no items the pointer may be null.
+pub(crate) unsafe fn slice_from<'a, T>(items: *const T, count: usize) -> &'a [T] {
+    if count == 0 {
+        return &[];
+    }
+    // SAFETY: the caller vouches for it.
+    unsafe { slice::from_raw_parts(items, count) }
+}
+
+pub(crate) fn c_range(range: &Range<u64>) -> sys::mini_range {
+    sys::mini_range { start: range.start, stop: range.end }
+}
+
+/// `items` must point to `count` ranges.
+pub(crate) unsafe fn ranges_from(items: *const sys::mini_range, count: usize) -> Vec<Range<u64>> {
+    // SAFETY: the caller vouches for it.
+    unsafe { slice_from(items, count) }.iter().map(|range| range.start..range.stop).collect()
+}
+
+/// `fill` must have the library write its argument, or fail.
+pub(crate) unsafe fn receive_ranges(
+    fill: impl FnOnce(*mut sys::mini_ranges) -> Result<()>,
+) -> Result<Vec<Range<u64>>> {
+    let mut raw = sys::mini_ranges::default();
+    fill(&mut raw)?;
+    // SAFETY: the ranges are the library's, and are freed once, after they are copied.
+    unsafe {
+        let ranges = ranges_from(raw.items, raw.count);
+        sys::mini_ranges_free(&mut raw);
+        Ok(ranges)
+    }
+}
+
+/// `fill` must have the library write its argument, or fail.
+pub(crate) unsafe fn receive_schema(
+    fill: impl FnOnce(*mut sys::ArrowSchema) -> Result<()>,
+) -> Result<SchemaRef> {
+    let mut raw = FFI_ArrowSchema::empty();
+    fill(ptr::from_mut(&mut raw).cast())?;
+    Ok(Arc::new(Schema::try_from(&raw)?))
+}
+
+/// `bit` if `on`, or else 0.
+pub(crate) fn flag<T: Default>(on: bool, bit: T) -> T {
+    if on { bit } else { T::default() }
+}
+
+/// Declares builder methods, each of which sets the member of its own name.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident: $kind:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(mut self, $name: $kind) -> Self {
+            self.$name = $name.into();
+            self
+        }
+    )*};
+}
+pub(crate) use setters;
