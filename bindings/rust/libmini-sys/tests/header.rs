@@ -20,9 +20,11 @@ fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Ite
 
 /// The `name: type` pairs of a struct or a list of parameters.
 fn pairs(list: &str) -> Vec<(&str, &str)> {
-    let mut depth = 0;
+    let (mut depth, mut previous) = (0, ' ');
     let is_separator = |character| {
-        depth += i32::from(character == '(') - i32::from(character == ')');
+        let closes = character == ')' || (character == '>' && previous != '-');
+        depth += i32::from(character == '(' || character == '<') - i32::from(closes);
+        previous = character;
         character == ',' && depth == 0
     };
     list.split(is_separator)
