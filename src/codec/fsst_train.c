@@ -7,7 +7,7 @@
 enum {
   LEAST_SAMPLE_BYTES = 16 * 1024,
   MOST_SAMPLE_BYTES = 32 * 1024, /* no count then passes 16 bits */
-  PIECE_BYTES = 128,
+  PIECE_BYTES = 32, /* small, since neighbours in sorted data tell little that is new */
   MOST_PAIRS = 3072,
   MOST_CANDIDATES = MOST_PAIRS + 2 * 256,
   INDEX_BITS = 13,

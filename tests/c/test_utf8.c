@@ -78,7 +78,7 @@ static void judges_random_text_with_and_without_damage(void **state) {
     draw_text(&seed, text, size);
     assert_true(valid_by_definition(text, size));
     check(text, size);
-    size_t at = draw(&seed) % size;
+    size_t at = draw(&seed) * size >> 32;
     text[at] = (uint8_t)draw(&seed);
     check(text, size);
     free(text);
