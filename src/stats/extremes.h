@@ -31,11 +31,13 @@ typedef struct mini_number_extremes {
 mini_number_extremes mini_extremes_of_numbers(uint32_t cpu, mini_order order,
                                               const mini_view *values);
 
-/* Of decimals of 16 bytes. */
-void mini_extremes_of_decimals(const mini_view *values, mini_bytes *min, mini_bytes *max);
+/* Of decimals of 16 or 32 bytes. Gives false unless all fit in 8, as they mostly do. */
+bool mini_extremes_of_small_decimals(uint32_t cpu, const mini_view *values, int64_t *min,
+                                     int64_t *max);
 
 /* Of strings and binary values, fixed-size ones too. Only their first MINI_BOUND_BYTES + 1 bytes
  * count, and no more are given. */
-void mini_extremes_of_strings(const mini_view *values, mini_bytes *min, mini_bytes *max);
+void mini_extremes_of_strings(uint32_t cpu, const mini_view *values, mini_bytes *min,
+                              mini_bytes *max);
 
 #endif

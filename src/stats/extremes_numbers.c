@@ -132,22 +132,15 @@ MINI_INLINE void scan(key_range *range, const mini_view *view) {
   }
 }
 
+static void scan_portably(key_range *range, const mini_view *view) { scan(range, view); }
+
 #if MINI_X86_64
 MINI_TARGET_AVX2 static void scan_avx2(key_range *range, const mini_view *view) {
   scan(range, view);
 }
+#else
+#define scan_avx2 scan_portably
 #endif
-
-static void scan_for(uint32_t cpu, key_range *range, const mini_view *view) {
-#if MINI_X86_64
-  if (cpu & MINI_CPU_AVX2) {
-    scan_avx2(range, view);
-    return;
-  }
-#endif
-  (void)cpu;
-  scan(range, view);
-}
 
 mini_number_extremes mini_extremes_of_numbers(uint32_t cpu, mini_order order,
                                               const mini_view *values) {
@@ -155,39 +148,45 @@ mini_number_extremes mini_extremes_of_numbers(uint32_t cpu, mini_order order,
   int64_t flip = order.kind == MINI_ORDER_UNSIGNED ? ~magnitude : 0;
   int64_t negative = order.kind == MINI_ORDER_FLOAT ? magnitude : 0;
   key_range range = {flip, negative, INT64_MAX, INT64_MIN, 0};
-  scan_for(cpu, &range, values);
+  (cpu & MINI_CPU_AVX2 ? scan_avx2 : scan_portably)(&range, values);
   return (mini_number_extremes){(uint64_t)(range.low ^ flip ^ (range.low < 0 ? negative : 0)),
                                 (uint64_t)(range.high ^ flip ^ (range.high < 0 ? negative : 0)),
                                 range.nans};
 }
 
-__extension__ typedef __int128 int128;
-
-static int128 load128(const uint8_t *at) {
-  int128 value = 0;
-  memcpy(&value, at, sizeof value);
-  return value;
+/* Copies the low 8 bytes of each value, and gives whether that lost nothing. */
+MINI_INLINE bool narrow(const uint8_t *restrict values, size_t count, int64_t *restrict to,
+                        size_t width) {
+  uint64_t lost = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t low = mini_load64(values + i * width);
+    for (size_t at = 8; at < width; at += 8)
+      lost |= mini_load64(values + i * width + at) + (low >> 63);
+    to[i] = (int64_t)low;
+  }
+  return lost == 0;
 }
 
-void mini_extremes_of_decimals(const mini_view *values, mini_bytes *min, mini_bytes *max) {
-  const uint8_t *least = mini_view_fixed(values, mini_first_valid(values));
-  const uint8_t *greatest = least;
-  int128 low = load128(least);
-  int128 high = low;
-  for (uint64_t slot = 0; slot < values->length; slot += 64) {
-    const uint8_t *block = mini_view_fixed(values, slot);
-    for (uint64_t valid = mini_valid_word(values, slot); valid; valid &= valid - 1) {
-      const uint8_t *at = block + mini_lowest_bit(valid) * sizeof low;
-      int128 value = load128(at);
-      if (MINI_UNLIKELY(value < low)) {
-        low = value;
-        least = at;
-      } else if (MINI_UNLIKELY(value > high)) {
-        high = value;
-        greatest = at;
-      }
+bool mini_extremes_of_small_decimals(uint32_t cpu, const mini_view *values, int64_t *min,
+                                     int64_t *max) {
+  enum { BLOCK = 1024 };
+  static const mini_field word = {.kind = MINI_KIND_FIXED, .width = 8};
+  key_range range = {.low = INT64_MAX, .high = INT64_MIN};
+  for (uint64_t slot = 0; slot < values->length; slot += BLOCK) {
+    /* The block's own offset is the one that its validity has within a byte. */
+    uint64_t first = values->offset + slot;
+    int64_t narrowed[BLOCK + 8];
+    mini_view block = {&word, mini_min(BLOCK, values->length - slot), first % 8,
+                       values->validity ? values->validity + first / 8 : NULL,
+                       .data = (const uint8_t *)narrowed};
+    const uint8_t *from = mini_view_fixed(values, slot);
+    if (!(values->field->width == 16 ? narrow(from, block.length, narrowed + block.offset, 16)
+                                     : narrow(from, block.length, narrowed + block.offset, 32))) {
+      return false;
     }
+    (cpu & MINI_CPU_AVX2 ? scan_avx2 : scan_portably)(&range, &block);
   }
-  *min = (mini_bytes){least, sizeof low};
-  *max = (mini_bytes){greatest, sizeof high};
+  *min = range.low;
+  *max = range.high;
+  return true;
 }

@@ -9,6 +9,8 @@ typedef struct draft {
   mini_order order;
   mini_zone zone;
   mini_number_extremes numbers;
+  int64_t decimal_min[4];
+  int64_t decimal_max[4];
   uint8_t raised[MINI_BOUND_BYTES];
 } draft;
 
@@ -62,7 +64,17 @@ static bool observe(draft *d, const mini_view *values, uint64_t slot) {
   return true;
 }
 
-static void bound_one_by_one(draft *d, const mini_view *values) {
+static mini_bytes widen_decimal(int64_t *words, size_t width) {
+  memset(words + 1, words[0] < 0 ? 0xff : 0, width - sizeof *words);
+  return (mini_bytes){(const uint8_t *)words, width};
+}
+
+static void bound_decimals(draft *d, const mini_view *values, uint32_t cpu) {
+  if (mini_extremes_of_small_decimals(cpu, values, d->decimal_min, d->decimal_max)) {
+    d->zone.min.bytes = widen_decimal(d->decimal_min, d->order.width);
+    d->zone.max.bytes = widen_decimal(d->decimal_max, d->order.width);
+    return;
+  }
   for (uint64_t slot = 0; slot < values->length; slot++) {
     if (mini_view_is_valid(values, slot)) observe(d, values, slot);
   }
@@ -97,13 +109,11 @@ static void find_bounds(draft *d, const mini_view *values, uint32_t cpu) {
   } else if (d->order.kind == MINI_ORDER_BOOL) {
     bound_booleans(d, values);
   } else if (d->order.kind == MINI_ORDER_BYTES) {
-    mini_extremes_of_strings(values, &d->zone.min.bytes, &d->zone.max.bytes);
+    mini_extremes_of_strings(cpu, values, &d->zone.min.bytes, &d->zone.max.bytes);
   } else if (d->order.width <= 8) {
     bound_numbers(d, values, cpu);
-  } else if (d->order.width == 16) {
-    mini_extremes_of_decimals(values, &d->zone.min.bytes, &d->zone.max.bytes);
   } else {
-    bound_one_by_one(d, values);
+    bound_decimals(d, values, cpu);
   }
   d->zone.min.known = d->zone.max.known = mini_zone_ordered(&d->zone) > 0;
 }
