@@ -297,7 +297,7 @@ static mini_status read_descriptor(mini_catalog *catalog, mini_arena *scratch, m
                                 tail_bytes(catalog, catalog->buffers[0]),
                                 catalog->limits.message_depth, scratch, &unpacked, err));
   const Mini__File__FileDescriptor *message = unpacked;
-  if (!message->schema) return mini_fail(err, MINI_CORRUPT, "the file has no schema");
+  if (!message->content_case) return mini_fail(err, MINI_CORRUPT, "the file has no schema");
   catalog->rows = message->length;
   if (catalog->rows > INT64_MAX) {
     return mini_fail(err, MINI_CORRUPT, "the file claims %" PRIu64 " rows", catalog->rows);
@@ -311,9 +311,12 @@ static mini_status read_descriptor(mini_catalog *catalog, mini_arena *scratch, m
                                                 message->n_buffer_checksums * sizeof(uint32_t));
     if (!catalog->buffer_checksums) return mini_arena_failure(&catalog->arena);
   }
-  MINI_TRY(mini_schema_from_message(message->schema, catalog, scratch, err));
+  Mini__File__Schema *schema;
+  MINI_TRY(mini_schema_unpack_message(mini_from_binary(message->schema),
+                                      catalog->limits.message_depth, scratch, &schema, err));
+  MINI_TRY(mini_schema_from_message(schema, catalog, scratch, err));
   if (catalog->format != MINI_FORMAT_2_0) MINI_TRY(map_columns(catalog, err));
-  return mini_schema_restore(message->schema, catalog, err);
+  return mini_schema_restore(schema, catalog, err);
 }
 
 mini_status mini_catalog_open(mini_catalog *catalog, mini_context *context, mini_input *input,

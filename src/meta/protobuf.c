@@ -1,17 +1,9 @@
 #include "meta/protobuf.h"
 
-#include "base/cursor.h"
 #include "base/error.h"
+#include "meta/wire.h"
 
-enum {
-  WIRE_VARINT = 0,
-  WIRE_FIXED64 = 1,
-  WIRE_BYTES = 2,
-  WIRE_FIXED32 = 5,
-  MAX_FIELD_NUMBER = (1 << 29) - 1,
-  ANY_TYPE_URL = 1,
-  ANY_VALUE = 2
-};
+enum { ANY_TYPE_URL = 1, ANY_VALUE = 2 };
 
 /* What unpacking costs. protobuf-c notes each field of a message before it parses any: the first
  * few on its stack, and the rest in slabs that double. Two bytes can thus take a few hundred, while
@@ -24,27 +16,6 @@ enum {
   ALLOWED_COST = 64 * 1024,
   ALLOWED_COST_PER_BYTE = 48
 };
-
-typedef struct wire_field {
-  uint32_t number;
-  uint32_t type;
-  mini_bytes payload; /* of WIRE_BYTES */
-} wire_field;
-
-MINI_INLINE bool next_field(mini_bytes *rest, wire_field *out) {
-  uint64_t tag;
-  uint64_t value;
-  if (!mini_cursor_varint(rest, &tag) || tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER) return false;
-  *out = (wire_field){.number = (uint32_t)(tag >> 3), .type = tag & 7};
-  switch (out->type) {
-    case WIRE_VARINT: return mini_cursor_varint(rest, &value);
-    case WIRE_FIXED64: return mini_cursor_uint(rest, 8, &value);
-    case WIRE_FIXED32: return mini_cursor_uint(rest, 4, &value);
-    case WIRE_BYTES:
-      return mini_cursor_varint(rest, &value) && mini_cursor_bytes(rest, value, &out->payload);
-    default: return false;
-  }
-}
 
 static mini_status malformed(const ProtobufCMessageDescriptor *type, mini_error *err) {
   return mini_fail(err, MINI_CORRUPT, "a %s message is malformed", type->short_name);
@@ -76,15 +47,15 @@ static mini_status survey_message(survey *s, const ProtobufCMessageDescriptor *t
   uint64_t seen = 0;
   s->cost += type->sizeof_message;
   for (uint64_t count = 0; rest.size > 0; count++) {
-    wire_field field;
-    if (!next_field(&rest, &field)) return malformed(type, s->err);
+    mini_wire_field field;
+    if (!mini_wire_next(&rest, &field)) return malformed(type, s->err);
     const ProtobufCFieldDescriptor *known = find_field(type, field.number);
     s->cost += known ? FIELD_COST : UNKNOWN_FIELD_COST;
     if (count >= NOTES_ON_STACK) s->cost += NOTE_COST;
     if (!known || known->type != PROTOBUF_C_TYPE_MESSAGE) continue;
     /* No writer splits a message in parts, and merging them takes quadratic time and memory. */
     uint64_t bit = (uint64_t)(known->label != PROTOBUF_C_LABEL_REPEATED) << (known - type->fields);
-    if (field.type != WIRE_BYTES || (seen & bit)) return malformed(type, s->err);
+    if (field.type != MINI_WIRE_BYTES || (seen & bit)) return malformed(type, s->err);
     seen |= bit;
     MINI_TRY(survey_message(s, known->descriptor, field.payload, depth + 1));
   }
@@ -132,8 +103,9 @@ mini_status mini_protobuf_open_any(mini_bytes any, const char *type_name, mini_b
   mini_bytes url = {0};
   *value = (mini_bytes){0};
   while (any.size > 0) {
-    wire_field field;
-    if (!next_field(&any, &field)) return mini_fail(err, MINI_CORRUPT, "an encoding is malformed");
+    mini_wire_field field;
+    if (!mini_wire_next(&any, &field))
+      return mini_fail(err, MINI_CORRUPT, "an encoding is malformed");
     if (field.number == ANY_TYPE_URL) url = field.payload;
     if (field.number == ANY_VALUE) *value = field.payload;
   }
@@ -151,7 +123,7 @@ mini_status mini_protobuf_open_any(mini_bytes any, const char *type_name, mini_b
 
 static mini_status append_header(uint32_t number, uint64_t size, mini_buffer *out) {
   uint8_t header[20];
-  uint8_t *end = mini_put_varint(mini_put_varint(header, number << 3 | WIRE_BYTES), size);
+  uint8_t *end = mini_put_varint(mini_put_varint(header, number << 3 | MINI_WIRE_BYTES), size);
   return mini_buffer_append(out, header, (uint64_t)(end - header));
 }
 

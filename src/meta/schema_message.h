@@ -6,6 +6,10 @@
 #include "meta/catalog.h"
 #include "meta/protobuf.h"
 
+/* As mini_protobuf_unpack(), but the result may point into `bytes`. */
+mini_status mini_schema_unpack_message(mini_bytes bytes, uint32_t max_depth, mini_arena *arena,
+                                       Mini__File__Schema **out, mini_error *err);
+
 /* Sets the catalog's `schema`, `fields` and `field_count` to what Lance sees in `message`. */
 mini_status mini_schema_from_message(const Mini__File__Schema *message, mini_catalog *catalog,
                                      mini_arena *scratch, mini_error *err);

@@ -3,7 +3,7 @@
 #include "meta/container.h"
 #include "meta/schema_message.h"
 
-enum { COLUMN_ENCODING_FIELD = 1, COLUMN_PAGES_FIELD = 2 };
+enum { DESCRIPTOR_SCHEMA_FIELD = 1, COLUMN_ENCODING_FIELD = 1, COLUMN_PAGES_FIELD = 2 };
 
 /* Protobuf keeps the positions and the sizes of buffers in two lists. */
 static mini_status split_extents(const mini_extent *extents, size_t count, mini_arena *arena,
@@ -81,11 +81,11 @@ static mini_status write_descriptor(tail_writer *w) {
   Mini__File__Schema schema;
   MINI_TRY(mini_schema_to_message(w->tail->schema, &w->arena, &schema));
   Mini__File__FileDescriptor message = MINI__FILE__FILE_DESCRIPTOR__INIT;
-  message.schema = &schema;
   message.length = w->tail->rows;
   message.n_buffer_checksums = w->tail->checksums ? w->tail->buffer_count : 0;
   message.buffer_checksums = (uint32_t *)w->tail->buffer_checksums;
   MINI_TRY(begin_message(w));
+  MINI_TRY(mini_protobuf_append_field(DESCRIPTOR_SCHEMA_FIELD, &schema.base, w->out));
   return mini_protobuf_append(&message.base, w->out);
 }
 

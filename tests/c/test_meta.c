@@ -296,7 +296,9 @@ static void limits_name_their_option(void **state) {
   ASSERT_FAILS(f, meta_open(f), MINI_LIMIT, "max_metadata_bytes");
   assert_int_equal(f->input.round_trips, 1);
   f->options = (mini_file_options){.max_message_depth = 2};
-  ASSERT_FAILS(f, meta_open(f), MINI_LIMIT, "max_message_depth");
+  mini_column *column;
+  ASSERT_OK(f, meta_open(f));
+  ASSERT_FAILS(f, open_column(f, 0, &column), MINI_LIMIT, "max_message_depth");
   f->options = (mini_file_options){.max_schema_depth = 129};
   ASSERT_FAILS(f, meta_open(f), MINI_INVALID_ARGUMENT, "at most 128");
 }
