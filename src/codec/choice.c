@@ -26,8 +26,9 @@ enum {
 static const double PACKING_SHARE = 0.98;
 static const double RUNS_SHARE = 0.9;
 static const double DICTIONARY_SHARE = 0.9;
+static const double NARROW_DICTIONARY_SHARE = 0.8; /* values under 8 bytes unpack much faster */
 static const double ASKED_COMPRESSION_SHARE = 0.97;
-static const double UNASKED_COMPRESSION_SHARE = 0.5;
+static const double UNASKED_COMPRESSION_SHARE = 0.6;
 static const double FSST_TEXT_SHARE = 0.97;
 static const double FSST_BINARY_SHARE = 0.8;
 
@@ -248,7 +249,9 @@ static uint64_t most_items(const chooser *c, uint64_t changes, uint64_t item_cos
 static uint64_t dictionary_budget(const chooser *c, uint64_t raw, uint64_t other) {
   double ratio = c->hints->dictionary_size_ratio;
   if (ratio > 0) return mini_min(mini_scale(raw, ratio), other);
-  return c->scheme ? other : mini_scale(other, DICTIONARY_SHARE);
+  const mini_field *field = c->request->values->field;
+  bool narrow = field->kind == MINI_KIND_FIXED && field->width < 8;
+  return c->scheme ? other : mini_scale(other, narrow ? NARROW_DICTIONARY_SHARE : DICTIONARY_SHARE);
 }
 
 /* Makes `count` indices into `items` the choice. */
@@ -307,16 +310,18 @@ static mini_status choose_fixed(const chooser *c) {
   }
   candidates forms;
   MINI_TRY(survey(c, words, values->length, width, &forms));
+  mini_chunk_form light = lightest(c, &forms);
+  MINI_TRY(try_quick_lz4(c, &light));
   if (width) {
     /* An item counts double, as a cold point read has to load them all. */
-    uint64_t budget = dictionary_budget(c, values->length * width, lightest(c, &forms).bytes);
+    uint64_t budget = dictionary_budget(c, values->length * width, light.bytes);
     uint64_t item_cost = c->scheme || c->hints->dictionary_size_ratio > 0 ? width : 2 * width;
     uint64_t most = most_items(c, forms.changes, item_cost, budget);
     MINI_TRY(try_dictionary(c, forms.changes, most, UINT64_MAX));
   }
   if (c->request->dictionary_or_nothing) return MINI_OK;
-  MINI_TRY(best_of(c, &forms, &best));
-  if (!has_dictionary(c)) MINI_TRY(try_quick_lz4(c, &best));
+  best = light;
+  if (c->scheme) MINI_TRY(best_of(c, &forms, &best));
   settle(c, &best);
   return MINI_OK;
 }

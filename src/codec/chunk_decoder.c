@@ -5,6 +5,7 @@
 #include "codec/fixed_list.h"
 #include "codec/flat.h"
 #include "codec/packed_struct.h"
+#include "codec/regular_lz4.h"
 #include "codec/rle.h"
 #include "codec/value_kernels.h"
 #include "codec/variable.h"
@@ -98,15 +99,32 @@ mini_shared_array *mini_chunk_decoder_dictionary(const mini_chunk_decoder *decod
   return decoder->dictionary.items;
 }
 
+static mini_status expand(mini_workspace *work, const mini_chunk_decoder *decoder, uint64_t count,
+                          mini_bytes *buffer) {
+  const mini_codec *codec = decoder->codec;
+  mini_buffer *scratch = &work->scratch[MINI_SCRATCH_CHUNK];
+  if (codec->kind == MINI_CODEC_GENERAL && mini_regular_suits(codec->scheme, codec->inner) &&
+      count <= work->max_decoded_bytes / decoder->width) {
+    bool regular;
+    MINI_TRY(mini_regular_decode(*buffer, count, decoder->width, scratch, &regular));
+    if (regular) {
+      *buffer = mini_buffer_bytes(scratch);
+      return MINI_OK;
+    }
+  }
+  while (codec != decoder->core) {
+    if (codec->kind == MINI_CODEC_FSST) codec = codec->inner;
+    MINI_TRY(mini_codec_expand(work, scratch, &codec, buffer));
+  }
+  return MINI_OK;
+}
+
 mini_status mini_chunk_open(mini_workspace *work, const mini_chunk_decoder *decoder,
                             mini_chunk *chunk) {
   mini_bytes *first = &chunk->buffers[0];
   uint64_t count = chunk->count;
   if (count == 0) return MINI_OK;
-  for (const mini_codec *codec = decoder->codec; codec != decoder->core;) {
-    if (codec->kind == MINI_CODEC_FSST) codec = codec->inner;
-    MINI_TRY(mini_codec_expand(work, &work->scratch[MINI_SCRATCH_CHUNK], &codec, first));
-  }
+  if (decoder->codec != decoder->core) MINI_TRY(expand(work, decoder, count, first));
   size_t width = decoder->width;
   uint64_t size = mini_mul(count, width);
   switch (decoder->core->kind) {

@@ -4,6 +4,7 @@
 #include "codec/fixed_list.h"
 #include "codec/general.h"
 #include "codec/packed_struct.h"
+#include "codec/regular_lz4.h"
 #include "codec/rle.h"
 #include "codec/value_kernels.h"
 #include "codec/variable.h"
@@ -75,6 +76,20 @@ static mini_status encode_first(mini_workspace *work, const mini_chunk_form *for
   }
 }
 
+static mini_status compress_first(mini_workspace *work, const mini_chunk_form *form, uint64_t start,
+                                  uint64_t count, mini_buffer *out, mini_bytes *lengths) {
+  if (mini_regular_suits(form->scheme, &form->core)) {
+    size_t width = form->core.bits / 8;
+    const uint8_t *values = form->words + start * width;
+    size_t kept = mini_regular_kept_bytes(values, count, width);
+    if (kept) return mini_regular_encode(values, count, width, kept, out);
+  }
+  mini_buffer *plain = &work->scratch[MINI_SCRATCH_CHUNK];
+  MINI_TRY(mini_buffer_reset(plain, 0));
+  MINI_TRY(encode_first(work, form, start, count, plain, lengths));
+  return mini_compress(work, form->scheme, form->level, mini_buffer_bytes(plain), out);
+}
+
 static mini_status end_buffer(mini_buffer *out, uint64_t begun, uint32_t *size) {
   *size = (uint32_t)(out->size - begun);
   return mini_buffer_pad(out, 8);
@@ -84,14 +99,8 @@ mini_status mini_form_encode(mini_workspace *work, const mini_chunk_form *form, 
                              uint64_t count, mini_buffer *out, uint32_t *sizes) {
   uint64_t begun = out->size;
   mini_bytes lengths = {NULL, 0};
-  if (form->scheme) {
-    mini_buffer *plain = &work->scratch[MINI_SCRATCH_CHUNK];
-    MINI_TRY(mini_buffer_reset(plain, 0));
-    MINI_TRY(encode_first(work, form, start, count, plain, &lengths));
-    MINI_TRY(mini_compress(work, form->scheme, form->level, mini_buffer_bytes(plain), out));
-  } else {
-    MINI_TRY(encode_first(work, form, start, count, out, &lengths));
-  }
+  MINI_TRY(form->scheme ? compress_first(work, form, start, count, out, &lengths)
+                        : encode_first(work, form, start, count, out, &lengths));
   MINI_TRY(end_buffer(out, begun, &sizes[0]));
 
   uint32_t buffers = mini_form_buffer_count(form);

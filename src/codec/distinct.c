@@ -40,6 +40,7 @@ mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *valu
     uint32_t seen = slots[at] & 3;
     at_least[seen]++;
     slots[at] = print | (seen + (seen < 3));
+    if (i == 255 && at_least[0] - at_least[1] < 32) return MINI_OK; /* hardly anything is new */
   }
   uint64_t once = at_least[0] - at_least[1];
   uint64_t twice = at_least[1] - at_least[2];
@@ -50,180 +51,233 @@ mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *valu
 /* ---- The search ---------------------------------------------------------------------------- */
 
 enum {
-  KEY_BYTES = 16,
+  MOST_KEY_WORDS = 4,
+  MOST_KEY_BYTES = 8 * MOST_KEY_WORDS,
   FIRST_SLOT_BITS = 12,
   ROOMY_SLOT_BITS = 16, /* smaller tables stay in cache, and are kept emptier */
   WIDEST_DIRECT_RANGE = 1 << 18
 };
 
-/* A value of up to KEY_BYTES is its own key, filled with zeros. A longer one has its hash. */
-typedef struct entry {
-  uint64_t low;
-  uint64_t high;
-  uint32_t size;
-  uint32_t first; /* the slot where it first appears */
-} entry;
-
+/* Values are compared by keys of 1, 2 or 4 words: the bytes, filled with zeros, and in the last
+ * byte the size if that varies. A value that is too long for a key has its hash there instead. */
 typedef struct finder {
   const mini_view *values;
-  const uint8_t *end; /* of the values' bytes, past which nothing may be read */
-  /* Each slot is 0 or an entry's number plus 1. If `direct`, a value less `least` is its slot. */
+  const uint8_t *data; /* of the first value, if `same_size` */
+  const uint8_t *end;  /* of the values' bytes, past which nothing may be read */
+  bool same_size;
+  uint64_t longest;
+  size_t key_words;
+  /* Each slot is 0 or an item's number plus 1. If `direct`, a value less `least` is its slot. */
   mini_buffer slots;
   unsigned slot_bits;
   bool direct;
   uint64_t least;
-  mini_buffer entries;
+  /* By slot value. Key 0 repeats the first item's, which no search that meets an empty slot has. */
+  mini_buffer keys;
+  mini_buffer firsts; /* u32: where each item first appears */
   uint32_t count;
-  uint64_t bytes; /* of binary entries */
+  bool mostly_new; /* of late, so that a quick look for known values is a waste */
 } finder;
 
-static inline entry *entries_of(const finder *f) { return (entry *)(void *)f->entries.data; }
-static inline uint32_t *slots_of(const finder *f) { return (uint32_t *)(void *)f->slots.data; }
+static inline uint32_t *u32s(const mini_buffer *buffer) { return (uint32_t *)(void *)buffer->data; }
+static inline uint64_t *keys_of(const finder *f) { return (uint64_t *)(void *)f->keys.data; }
 
-MINI_INLINE uint64_t home_of(entry key, unsigned slot_bits) {
-  uint64_t hash = mini_hash_mix(key.low, key.high + key.size) * 0x9e3779b97f4a7c15;
-  return hash >> (64 - slot_bits);
+MINI_INLINE uint64_t hash_of(const uint64_t *key, size_t words) {
+  static const uint64_t factors[MOST_KEY_WORDS] = {0x9e3779b97f4a7c15, 0xd6e8feb86659fd93,
+                                                   0xa0761d6478bd642f, 0x8ebc6af09c88c6e3};
+  uint64_t hash = 0;
+  for (size_t i = 0; i < words; i++) hash += key[i] * factors[i];
+  return hash;
 }
 
-MINI_INLINE entry key_of(mini_bytes value, const uint8_t *end) {
-  static const uint8_t masks[2 * KEY_BYTES] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                               255, 255, 255, 255, 255, 255, 255, 255};
-  entry key = {.size = (uint32_t)value.size};
-  if (value.size > KEY_BYTES) {
-    key.low = mini_hash_bytes(value.data, value.size);
-  } else if (MINI_LIKELY(end - value.data >= KEY_BYTES)) {
-    const uint8_t *mask = masks + KEY_BYTES - value.size;
-    key.low = mini_load64(value.data) & mini_load64(mask);
-    key.high = mini_load64(value.data + 8) & mini_load64(mask + 8);
+/* Reads `words` whole words. */
+MINI_INLINE void load_key(const uint8_t *value, size_t size, bool same_size, size_t words,
+                          uint64_t *key) {
+  static const uint64_t masks[2 * MOST_KEY_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                                     UINT64_MAX};
+  const uint8_t *mask = (const uint8_t *)masks + MOST_KEY_BYTES - size;
+  for (size_t i = 0; i < words; i++)
+    key[i] = mini_load64(value + 8 * i) & mini_load64(mask + 8 * i);
+  if (!same_size) key[words - 1] |= (uint64_t)size << 56;
+}
+
+MINI_INLINE bool same_key(const uint64_t *a, const uint64_t *b, size_t words) {
+  uint64_t difference = 0;
+  for (size_t i = 0; i < words; i++) difference |= a[i] ^ b[i];
+  return difference == 0;
+}
+
+/* Numbers any value, and enters it if it is new. */
+MINI_INLINE uint32_t number_one(finder *f, size_t slot, size_t words) {
+  mini_bytes value = mini_view_bytes(f->values, slot);
+  uint64_t key[MOST_KEY_WORDS] = {0};
+  bool whole = value.size + !f->same_size <= MOST_KEY_BYTES;
+  if (!whole) {
+    key[words - 1] = UINT64_MAX;
+    key[0] = mini_hash_bytes(value.data, value.size);
+  } else if ((size_t)(f->end - value.data) >= 8 * words) {
+    load_key(value.data, value.size, f->same_size, words, key);
   } else {
-    uint8_t padded[KEY_BYTES] = {0};
+    uint8_t padded[MOST_KEY_BYTES] = {0};
     mini_copy(padded, value.data, value.size);
-    key.low = mini_load64(padded);
-    key.high = mini_load64(padded + 8);
+    load_key(padded, value.size, f->same_size, words, key);
   }
-  return key;
+  uint32_t *slots = u32s(&f->slots);
+  uint32_t *firsts = u32s(&f->firsts);
+  uint64_t *keys = keys_of(f);
+  uint64_t at = hash_of(key, words) >> (64 - f->slot_bits);
+  for (; slots[at]; at = (at + 1) & mini_low_bits(f->slot_bits)) {
+    uint32_t known = slots[at] - 1;
+    if (same_key(keys + slots[at] * words, key, words) &&
+        (whole || mini_bytes_equal(value, mini_view_bytes(f->values, firsts[known])))) {
+      return known;
+    }
+  }
+  if (f->count == 0) memcpy(keys, key, 8 * words);
+  firsts[f->count] = (uint32_t)slot;
+  slots[at] = ++f->count;
+  memcpy(keys + f->count * words, key, 8 * words);
+  return f->count - 1;
 }
 
-MINI_INLINE entry key_of_fixed(const uint8_t *value, size_t width) {
-  if (width == KEY_BYTES) return (entry){mini_load64(value), mini_load64(value + 8), KEY_BYTES, 0};
-  return (entry){mini_load(value, width), 0, (uint32_t)width, 0};
-}
-
-/* Numbers values [start, start + count). `fixed` is their width if that is a word's or KEY_BYTES,
- * else 0; `offset` is the width of their offsets, if they have any. */
-MINI_INLINE void number_hashed(finder *f, size_t start, size_t count, size_t fixed, size_t offset,
-                               uint32_t *restrict numbers) {
+/* Numbers values for as long as each is short, known, in the slot that its hash names, and not near
+ * the end; gives how many. `offset` is the width of their offsets, or 0 if all have the same size.
+ */
+MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, size_t words,
+                                size_t offset, uint32_t *restrict numbers) {
   const mini_view *values = f->values;
-  const uint8_t *data = values->data;
-  const uint8_t *offsets = values->offsets;
-  const uint8_t *end = f->end;
-  size_t width = fixed ? fixed : values->field->width;
-  size_t first = values->offset + start;
-  uint32_t *slots = slots_of(f);
-  entry *entries = entries_of(f);
-  unsigned slot_bits = f->slot_bits;
-  for (size_t i = 0; i < count; i++) {
-    mini_bytes value = {NULL, width};
-    if (offset) {
-      uint64_t from = mini_load(offsets + (first + i) * offset, offset);
-      value =
-          (mini_bytes){data + from, mini_load(offsets + (first + i + 1) * offset, offset) - from};
-    } else {
-      value.data = data + (first + i) * width;
-    }
-    entry key = fixed ? key_of_fixed(value.data, fixed) : key_of(value, end);
-    for (uint64_t at = home_of(key, slot_bits);; at = (at + 1) & mini_low_bits(slot_bits)) {
-      uint32_t found = slots[at];
-      if (MINI_UNLIKELY(!found)) {
-        key.first = (uint32_t)(start + i);
-        entries[f->count] = key;
-        numbers[i] = f->count++;
-        slots[at] = f->count;
-        if (offset) f->bytes += value.size + offset;
-        break;
-      }
-      const entry *known = &entries[found - 1];
-      if (MINI_LIKELY(known->low == key.low && ((fixed && fixed <= 8) || known->high == key.high) &&
-                      (fixed || known->size == key.size) &&
-                      (fixed || value.size <= KEY_BYTES ||
-                       mini_bytes_equal(value, mini_view_bytes(values, known->first))))) {
-        numbers[i] = found - 1;
-        break;
-      }
-    }
+  const uint8_t *data = offset ? values->data : f->data;
+  const uint8_t *ends = offset ? values->offsets + (values->offset + start + 1) * offset : NULL;
+  const uint32_t *slots = u32s(&f->slots);
+  const uint64_t *keys = keys_of(f);
+  unsigned shift = 64 - f->slot_bits;
+  uint64_t size = f->longest;
+  uint64_t from = offset ? mini_load(ends - offset, offset) : start * size;
+  uint64_t bytes = (uint64_t)(f->end - data);
+  if (f->count == 0 || bytes < 8 * words || (!offset && size > MOST_KEY_BYTES)) return 0;
+  size_t i = 0;
+  for (; i < count && from <= bytes - 8 * words; i++, from += size) {
+    if (offset) size = mini_load(ends + i * offset, offset) - from;
+    if (offset && words == MOST_KEY_WORDS && size >= MOST_KEY_BYTES) break;
+    uint64_t key[MOST_KEY_WORDS];
+    load_key(data + from, size, !offset, words, key);
+    uint32_t found = slots[hash_of(key, words) >> shift];
+    if (!same_key(keys + found * words, key, words)) break;
+    numbers[i] = found - 1;
   }
+  return i;
 }
+
+/* Each pair is kept from being inlined, so that the quick loop has the registers to itself. */
+#define DEFINE_NUMBERING(WORDS)                                                                  \
+  __attribute__((noinline)) static size_t number_known##WORDS(const finder *f, size_t start,     \
+                                                              size_t count, uint32_t *numbers) { \
+    if (f->same_size) return number_known(f, start, count, WORDS, 0, numbers);                   \
+    if (f->values->field->width == 4) return number_known(f, start, count, WORDS, 4, numbers);   \
+    return number_known(f, start, count, WORDS, 8, numbers);                                     \
+  }                                                                                              \
+  __attribute__((noinline)) static void number_hashed##WORDS(finder *f, size_t start,            \
+                                                             size_t count, uint32_t *numbers) {  \
+    for (size_t i = 0; i < count; i++) {                                                         \
+      if (!f->mostly_new) i += number_known##WORDS(f, start + i, count - i, numbers + i);        \
+      if (i < count) numbers[i] = number_one(f, start + i, WORDS);                               \
+    }                                                                                            \
+  }
+DEFINE_NUMBERING(1)
+DEFINE_NUMBERING(2)
+DEFINE_NUMBERING(4)
 
 MINI_INLINE void number_direct(finder *f, size_t start, size_t count, size_t width,
                                uint32_t *restrict numbers) {
-  const uint8_t *words = mini_view_fixed(f->values, start);
-  uint32_t *slots = slots_of(f);
+  const uint8_t *words = f->data + start * width;
+  uint32_t *slots = u32s(&f->slots);
   uint64_t least = f->least;
+#pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
     uint64_t at = (mini_load(words + i * width, width) - least) & mini_low_bits(8 * width);
-    if (MINI_UNLIKELY(!slots[at])) {
-      entries_of(f)[f->count++] = (entry){.first = (uint32_t)(start + i)};
-      slots[at] = f->count;
+    uint32_t found = slots[at];
+    if (MINI_UNLIKELY(!found)) {
+      u32s(&f->firsts)[f->count] = (uint32_t)(start + i);
+      found = slots[at] = ++f->count;
     }
-    numbers[i] = slots[at] - 1;
+    numbers[i] = found - 1;
   }
 }
 
 static void number_values(finder *f, size_t start, size_t count, uint32_t *numbers) {
-  size_t width = f->values->field->width;
   if (f->direct) {
-    MINI_FOR_WIDTH(width, number_direct(f, start, count, W, numbers));
-  } else if (f->values->field->kind == MINI_KIND_BINARY && width == 4) {
-    number_hashed(f, start, count, 0, 4, numbers);
-  } else if (f->values->field->kind == MINI_KIND_BINARY) {
-    number_hashed(f, start, count, 0, 8, numbers);
-  } else if (width == 4) {
-    number_hashed(f, start, count, 4, 0, numbers);
-  } else if (width == 8) {
-    number_hashed(f, start, count, 8, 0, numbers);
-  } else if (width == KEY_BYTES) {
-    number_hashed(f, start, count, KEY_BYTES, 0, numbers);
+    MINI_FOR_WIDTH(f->longest, number_direct(f, start, count, W, numbers));
+  } else if (f->key_words == 1) {
+    number_hashed1(f, start, count, numbers);
+  } else if (f->key_words == 2) {
+    number_hashed2(f, start, count, numbers);
   } else {
-    number_hashed(f, start, count, 0, 0, numbers);
+    number_hashed4(f, start, count, numbers);
   }
 }
 
-/* Makes sure that `more` new entries fit. */
+/* Makes sure that `more` new items fit. */
 static mini_status make_room(finder *f, size_t more) {
-  f->entries.size = f->count * sizeof(entry);
-  MINI_TRY(mini_buffer_reserve(&f->entries, more * sizeof(entry)));
+  f->firsts.size = f->count * sizeof(uint32_t);
+  MINI_TRY(mini_buffer_reserve(&f->firsts, more * sizeof(uint32_t)));
   if (f->direct) return MINI_OK;
-  uint64_t slots = f->slots.size / sizeof(uint32_t);
-  uint64_t emptiness = f->slot_bits < ROOMY_SLOT_BITS ? 16 : 2;
-  if (f->count + more < slots && f->count * emptiness <= slots) return MINI_OK;
-  f->slot_bits = slots ? f->slot_bits + 2 : FIRST_SLOT_BITS;
+  size_t key_bytes = f->key_words * sizeof(uint64_t);
+  f->keys.size = f->count ? (f->count + 1) * key_bytes : 0;
+  MINI_TRY(mini_buffer_reserve(&f->keys, (more + 1) * key_bytes));
+  uint64_t size = f->slots.size / sizeof(uint32_t);
+  uint64_t emptiness = f->slot_bits < ROOMY_SLOT_BITS ? 32 : 4;
+  if (f->count + more < size && f->count * emptiness <= size) return MINI_OK;
+
+  f->slot_bits = size ? f->slot_bits + 2 : FIRST_SLOT_BITS;
   f->slots.size = 0;
   MINI_TRY(mini_buffer_append_zeros(&f->slots, sizeof(uint32_t) << f->slot_bits));
-  for (uint32_t i = 0; i < f->count; i++) {
-    uint64_t at = home_of(entries_of(f)[i], f->slot_bits);
-    while (slots_of(f)[at]) at = (at + 1) & mini_low_bits(f->slot_bits);
-    slots_of(f)[at] = i + 1;
+  uint32_t *slots = u32s(&f->slots);
+  for (uint32_t i = 1; i <= f->count; i++) {
+    uint64_t at = hash_of(keys_of(f) + i * f->key_words, f->key_words) >> (64 - f->slot_bits);
+    while (slots[at]) at = (at + 1) & mini_low_bits(f->slot_bits);
+    slots[at] = i;
   }
   return MINI_OK;
 }
 
 /* Words that lie close together need no hashing. */
 static mini_status try_direct(const mini_workspace *work, finder *f) {
-  const mini_view *values = f->values;
-  size_t width = values->field->width;
-  if (values->field->kind != MINI_KIND_FIXED || !mini_is_word(width)) return MINI_OK;
-  uint64_t widest = mini_min(WIDEST_DIRECT_RANGE, 4 * values->length + 256);
+  uint64_t total = f->values->length;
+  if (!f->same_size || !mini_is_word(f->longest)) return MINI_OK;
+  uint64_t widest = mini_min(WIDEST_DIRECT_RANGE, 4 * total + 256);
   uint64_t range = 0;
   /* The first group alone rules most columns out. */
-  for (uint64_t count = mini_min(values->length, MINI_GROUP);; count = values->length) {
-    mini_extremes found = mini_loops(work)->extremes(mini_view_fixed(values, 0), count, width);
+  for (uint64_t count = mini_min(total, MINI_GROUP);; count = total) {
+    mini_extremes found = mini_loops(work)->extremes(f->data, count, f->longest);
     f->least = (uint64_t)found.least;
     range = (uint64_t)found.most - f->least;
     if (range >= widest) return MINI_OK;
-    if (count == values->length) break;
+    if (count == total) break;
   }
   f->direct = true;
   return mini_buffer_append_zeros(&f->slots, (range + 1) * sizeof(uint32_t));
+}
+
+static finder finder_for(const mini_workspace *work, const mini_view *values) {
+  mini_buffer empty = mini_buffer_empty(work->context);
+  mini_bytes last = mini_view_bytes(values, values->length - 1);
+  finder f = {.values = values,
+              .data = mini_view_bytes(values, 0).data,
+              .end = last.data + last.size,
+              .same_size = true,
+              .longest = values->field->width,
+              .slots = empty,
+              .keys = empty,
+              .firsts = empty};
+  if (values->field->kind == MINI_KIND_BINARY) {
+    mini_strings strings = mini_strings_of_view(values);
+    mini_extremes sizes = mini_loops(work)->lengths(strings.offsets, strings.count, strings.width);
+    f.same_size = sizes.least == sizes.most;
+    f.longest = (uint64_t)sizes.most;
+  }
+  uint64_t key_bytes = f.longest + !f.same_size;
+  f.key_words = key_bytes <= 8 ? 1 : key_bytes <= 16 ? 2 : MOST_KEY_WORDS;
+  return f;
 }
 
 /* Appends indices, first widening the `have` earlier ones if there are now too many items. */
@@ -245,42 +299,55 @@ static mini_status append_indices(const mini_workspace *work, const finder *f,
   return MINI_OK;
 }
 
-static mini_status gather_items(mini_context *context, const finder *f, mini_distinct *out) {
-  const mini_field *field = f->values->field;
-  MINI_TRY(mini_array_create(context, field, NULL, &out->items));
-  MINI_TRY(mini_buffer_reserve(&out->items->data, f->bytes + (uint64_t)f->count * field->width));
+static mini_status gather_items(mini_context *context, const finder *f, uint64_t bytes,
+                                mini_distinct *out) {
+  MINI_TRY(mini_array_create(context, f->values->field, NULL, &out->items));
+  mini_array *items = out->items;
+  size_t offset = items->field->kind == MINI_KIND_BINARY ? items->field->width : 0;
+  MINI_TRY(mini_buffer_reserve(&items->data, bytes));
+  if (offset) MINI_TRY(mini_array_reserve_offsets(items, f->count));
   for (uint32_t i = 0; i < f->count; i++) {
-    mini_bytes item = mini_view_bytes(f->values, entries_of(f)[i].first);
-    MINI_TRY(mini_array_append_value(out->items, item));
+    mini_bytes item = mini_view_bytes(f->values, u32s(&f->firsts)[i]);
+    mini_copy(mini_buffer_end(&items->data), item.data, item.size);
+    items->data.size += item.size;
+    if (offset) mini_store(mini_buffer_end(&items->offsets), offset, items->data.size);
+    items->offsets.size += offset;
   }
+  items->length = f->count;
   return MINI_OK;
 }
 
 static mini_status search(mini_workspace *work, finder *f, uint64_t most, uint64_t most_bytes,
                           mini_distinct *out) {
   MINI_TRY(try_direct(work, f));
-  uint64_t total = f->values->length;
+  const mini_view *values = f->values;
+  uint64_t offset = values->field->kind == MINI_KIND_BINARY ? values->field->width : 0;
+  uint64_t bytes = 0;
   size_t step = 64; /* short at first, in case the values are long and the limits low */
-  for (uint64_t done = 0; done < total; done += step, step = mini_min(2 * step, MINI_GROUP)) {
+  for (uint64_t done = 0; done < values->length; done += step) {
     _Alignas(32) uint32_t numbers[MINI_GROUP];
-    step = mini_min(step, total - done);
+    step = mini_min(mini_min(2 * step, MINI_GROUP), values->length - done);
+    uint32_t known = f->count;
     MINI_TRY(make_room(f, step));
     number_values(f, done, step, numbers);
-    if (f->count > most || f->bytes > most_bytes) return MINI_OK;
+    f->mostly_new = f->count - known > step / 4;
+    for (; known < f->count; known++) {
+      bytes += mini_view_bytes(values, u32s(&f->firsts)[known]).size + offset;
+    }
+    if (f->count > most || bytes > most_bytes) return MINI_OK;
     MINI_TRY(append_indices(work, f, numbers, done, step, out));
   }
-  return gather_items(work->context, f, out);
+  return gather_items(work->context, f, bytes, out);
 }
 
 mini_status mini_distinct_find(mini_workspace *work, const mini_view *values, uint64_t most,
                                uint64_t most_bytes, mini_distinct *out) {
-  mini_buffer empty = mini_buffer_empty(work->context);
-  mini_bytes last = mini_view_bytes(values, values->length - 1);
-  finder f = {.values = values, .end = last.data + last.size, .slots = empty, .entries = empty};
-  *out = (mini_distinct){.indices = empty};
+  finder f = finder_for(work, values);
+  *out = (mini_distinct){.indices = mini_buffer_empty(work->context)};
   mini_status status = search(work, &f, most, most_bytes, out);
   mini_buffer_free(&f.slots);
-  mini_buffer_free(&f.entries);
+  mini_buffer_free(&f.keys);
+  mini_buffer_free(&f.firsts);
   if (status != MINI_OK || !out->items) mini_distinct_free(out);
   return status;
 }

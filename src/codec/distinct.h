@@ -17,7 +17,7 @@ typedef struct mini_distinct {
 mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *values, uint64_t most,
                                      bool *few);
 
-/* Gives up past `most` items, or `most_bytes` of binary ones with their offsets. */
+/* Gives up past `most` items, or `most_bytes` of them with any offsets. */
 mini_status mini_distinct_find(mini_workspace *work, const mini_view *values, uint64_t most,
                                uint64_t most_bytes, mini_distinct *out);
 

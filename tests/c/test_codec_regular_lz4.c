@@ -1,0 +1,59 @@
+/* The regular form against the LZ4 library, which is what other readers use. */
+#include "codec/general.h"
+#include "codec/regular_lz4.h"
+#include "support/codec_aids.h"
+
+/* Tells whether the block is regular; if so, both decoders must make the same of it. */
+static bool decoders_agree(bench *b, const mini_buffer *stored, uint64_t count, size_t width,
+                           mini_buffer *quick, mini_buffer *general) {
+  bool regular;
+  OK(mini_regular_decode(mini_buffer_bytes(stored), count, width, quick, &regular));
+  if (!regular) return false;
+  general->size = 0;
+  OK(mini_decompress(&b->work, MINI_SCHEME_LZ4, mini_buffer_bytes(stored), general));
+  assert_true(mini_bytes_equal(mini_buffer_bytes(quick), mini_buffer_bytes(general)));
+  return true;
+}
+
+static void check(bench *b, uint64_t count, size_t width, size_t kept) {
+  uint64_t seed = count;
+  uint8_t *values = exact_block(count * width);
+  draw_bytes(&seed, values, width);
+  for (uint64_t i = 1; i < count; i++) {
+    memcpy(values + i * width, values, width);
+    draw_bytes(&seed, values + i * width, kept - 1);
+    values[i * width + kept - 1] ^= 0x80;
+  }
+  bool suits = count >= 3 && kept <= 8;
+  assert_int_equal(mini_regular_kept_bytes(values, count, width), suits ? kept : 0);
+  if (suits) {
+    mini_buffer *stored = &new_array(b, fixed(1))->data;
+    mini_buffer *quick = &new_array(b, fixed(1))->data;
+    mini_buffer *general = &new_array(b, fixed(1))->data;
+    OK(mini_regular_encode(values, count, width, kept, stored));
+    assert_true(stored->size <= mini_compress_bound(MINI_SCHEME_LZ4, count * width));
+    assert_true(decoders_agree(b, stored, count, width, quick, general));
+    assert_memory_equal(quick->data, values, count * width);
+    assert_false(decoders_agree(b, stored, count + 1, width, quick, general));
+    for (uint64_t bit = 0; bit < 8 * stored->size; bit++) {
+      stored->data[bit / 8] ^= (uint8_t)(1U << bit % 8);
+      decoders_agree(b, stored, count, width, quick, general);
+      stored->data[bit / 8] ^= (uint8_t)(1U << bit % 8);
+    }
+  }
+  free(values);
+  bench_clear(b);
+}
+
+static void lz4_reads_the_same_even_after_a_flipped_bit(void **state) {
+  for (size_t width = 16; width <= 32; width *= 2) {
+    for (size_t kept = 1; kept <= 9; kept++) {
+      for (uint64_t count = 2; count <= 12; count++) check(*state, count, width, kept);
+    }
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {CODEC_TEST(lz4_reads_the_same_even_after_a_flipped_bit)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
