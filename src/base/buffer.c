@@ -9,8 +9,13 @@ static bool spend(mini_budget *budget, uint64_t bytes) {
 }
 
 mini_status mini_buffer_grow(mini_buffer *buffer, uint64_t extra) {
-  uint64_t wanted = mini_max(mini_add(buffer->size, extra), buffer->capacity * 2);
-  if (!spend(buffer->budget, wanted - buffer->capacity)) return MINI_TOO_BIG;
+  uint64_t needed = mini_add(buffer->size, extra);
+  uint64_t wanted = mini_max(needed, buffer->capacity * 2);
+  /* Near the end of a budget, smaller steps are better than a refusal. */
+  while (!spend(buffer->budget, wanted - buffer->capacity)) {
+    if (wanted == needed) return MINI_TOO_BIG;
+    wanted = needed + (wanted - needed) / 2;
+  }
   uint64_t block_size = mini_alloc_size(mini_add(wanted, MINI_SLACK));
   mini_status status = MINI_OK;
   uint8_t *data = mini_alloc(buffer->context, block_size, &status);

@@ -63,6 +63,7 @@ static mini_status read_constant(const Mini__Page__ConstantLayout *message, mini
       .has_inline_value = message->value_case == MINI__PAGE__CONSTANT_LAYOUT__VALUE_INLINE_VALUE,
       .rep_count = message->num_rep_values,
       .def_count = message->num_def_values,
+      .inline_runs = mini_from_binary(message->inline_runs),
   };
   if (page->has_inline_value) {
     page->inline_value = mini_from_binary(message->inline_value);
@@ -200,6 +201,7 @@ static mini_status write_constant(const mini_constant_layout *page, mini_arena *
   }
   message->num_rep_values = page->rep_count;
   message->num_def_values = page->def_count;
+  message->inline_runs = mini_to_binary(page->inline_runs);
   MINI_TRY(mini_codec_to_message(page->rep, arena, &message->rep_compression));
   return mini_codec_to_message(page->def, arena, &message->def_compression);
 }

@@ -57,6 +57,9 @@ typedef struct mini_constant_layout {
   const mini_codec *def;
   uint64_t rep_count;
   uint64_t def_count;
+  /* Ours, as field 1000, when they are few: the levels as runs, each the varints rep, def, count.
+   */
+  mini_bytes inline_runs;
 } mini_constant_layout;
 
 typedef struct mini_blob_layout {

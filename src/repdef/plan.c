@@ -11,9 +11,10 @@ static uint64_t count_between(const uint8_t *bits, uint64_t start, uint64_t stop
 static uint64_t chunkable_end(const mini_plan_input *in, uint64_t cut) {
   while (in->levels - cut > in->budget) {
     uint64_t limit = cut + in->budget;
-    uint64_t second = mini_bits_select(in->visible, cut, limit, 1);
-    if (second == limit) return limit;
-    cut = mini_bits_find(in->visible, second + 1, limit, true);
+    uint64_t values = count_between(in->visible, cut, limit);
+    if (values < 2) return limit;
+    /* Pairs that end inside the window end at the next value, so they can all be taken at once. */
+    cut = mini_bits_select(in->visible, cut, limit, values == 2 ? 2 : (values - 1) / 2 * 2);
   }
   return in->levels;
 }

@@ -1,0 +1,141 @@
+/* Finds the chunks that hold some rows, and fetches them in spans that stay in the CPU's cache. */
+#include "base/error.h"
+#include "miniblock/chunk.h"
+#include "miniblock/decode.h"
+
+enum {
+  SPAN_BYTES = 128 * 1024,
+  SPAN_GAP_BYTES = 4096, /* copying this much costs about as much as another local read */
+  ROWS_WORTH_RESERVING = 64
+};
+
+/* The first chunk, from `low` on, in which `row` begins; the chunk count if it is past the end. */
+static uint64_t chunk_of_row(const mini_miniblock_reader *reader, uint64_t low, uint64_t row) {
+  const mini_chunk_place *ends = reader->chunks + 1;
+  if (low == reader->chunk_count || ends[low].first_row > row) return low;
+  for (uint64_t count = reader->chunk_count - low; count > 1;) { /* `low` ends too early */
+    uint64_t half = count / 2;
+    low += ends[low + half].first_row <= row ? half : 0;
+    count -= half;
+  }
+  return low + 1;
+}
+
+static mini_range chunks_of_rows(const mini_miniblock_reader *reader, uint64_t low,
+                                 mini_range rows) {
+  uint64_t first = chunk_of_row(reader, low, rows.start);
+  uint64_t after = chunk_of_row(reader, first, rows.stop);
+  const mini_chunk_place *place = &reader->chunks[after];
+  bool holds_some =
+      after < reader->chunk_count && (place->first_row < rows.stop || place->has_preamble);
+  return (mini_range){first, after + holds_some};
+}
+
+/* Lists the runs of chunks that are needed. */
+static mini_status list_chunks(const mini_miniblock_reader *reader, mini_rows rows,
+                               mini_buffer *list) {
+  MINI_TRY(mini_buffer_reset(list, rows.count * sizeof(mini_range)));
+  mini_range *runs = (mini_range *)list->data;
+  size_t count = 0;
+  for (size_t i = 0; i < rows.count; i++) {
+    mini_range run = chunks_of_rows(reader, count ? runs[count - 1].stop - 1 : 0, rows.ranges[i]);
+    if (count && run.start <= runs[count - 1].stop) {
+      runs[count - 1].stop = run.stop;
+    } else {
+      runs[count++] = run;
+    }
+  }
+  list->size = count * sizeof(mini_range);
+  return MINI_OK;
+}
+
+static mini_extent extent_of(const mini_miniblock_reader *reader, mini_range chunks) {
+  uint64_t start = reader->chunks[chunks.start].offset;
+  return (mini_extent){reader->stored->page->buffers[MINI_CHUNKS_BUFFER].offset + start,
+                       reader->chunks[chunks.stop].offset - start};
+}
+
+/* The chunks to fetch in one go, from `first`, which is in the first of `runs`. */
+static mini_range span_from(const mini_reading *reading, const mini_miniblock_reader *reader,
+                            uint64_t first, const mini_range *runs, const mini_range *end) {
+  const mini_chunk_place *chunks = reader->chunks;
+  uint64_t limit = chunks[first].offset + SPAN_BYTES;
+  uint64_t stop = first + 1;
+  for (;; runs++) {
+    while (stop < runs->stop && chunks[stop + 1].offset <= limit) stop++;
+    if (stop < runs->stop || runs + 1 == end || reading->fetcher->gathering) break;
+    uint64_t next = runs[1].start;
+    if (chunks[next].offset - chunks[stop].offset > SPAN_GAP_BYTES ||
+        chunks[next + 1].offset > limit)
+      break;
+    stop = next + 1;
+  }
+  return (mini_range){first, stop};
+}
+
+/* About how many values `rows` hold, on the high side; 0 if they are too few to bother. */
+static uint64_t expected_values(const mini_miniblock_reader *reader, mini_rows rows) {
+  uint64_t count = 0;
+  for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);
+  if (count < ROWS_WORTH_RESERVING) return 0;
+  if (reader->stored->nesting.max_rep == 0) return count;
+  mini_range all = {rows.ranges[0].start, rows.ranges[rows.count - 1].stop};
+  mini_range chunks = chunks_of_rows(reader, 0, all);
+  uint64_t values =
+      reader->chunks[chunks.stop].first_value - reader->chunks[chunks.start].first_value;
+  return (uint64_t)((double)values * (double)count / (double)mini_range_size(all));
+}
+
+/* Once some values are in, their size tells how much room the rest will need. */
+static mini_status reserve_like(mini_array *array, uint64_t more) {
+  if (array->field->kind == MINI_KIND_BINARY) {
+    MINI_TRY(mini_array_reserve_offsets(array, more));
+    more += more / 16;
+  }
+  double each = (double)array->data.size / (double)array->length;
+  mini_status status =
+      each > 0 ? mini_buffer_reserve(&array->data, (uint64_t)(each * (double)more)) : MINI_OK;
+  return status == MINI_TOO_BIG ? MINI_OK : status; /* it was only a guess */
+}
+
+static mini_status read_runs(mini_reading *reading, const mini_miniblock_reader *reader,
+                             mini_rows rows, const mini_target *target) {
+  const mini_range *run = (const mini_range *)reading->list.data;
+  const mini_range *end = run + reading->list.size / sizeof *run;
+  mini_array *values = target->values;
+  uint64_t expected = values->length + expected_values(reader, rows);
+  mini_range span = {0, 0};
+  mini_bytes fetched = {0};
+  for (; run < end; run++) {
+    for (uint64_t chunk = run->start; chunk < run->stop; chunk++) {
+      if (chunk >= span.stop) {
+        MINI_TRY(mini_check_cancel(&reading->cancel));
+        span = span_from(reading, reader, chunk, run, end);
+        mini_extent extent = extent_of(reader, span);
+        MINI_TRY(mini_fetch(reading->fetcher, extent.offset, extent.size, &reading->fetched,
+                            &fetched, reading->work.err));
+      }
+      const mini_chunk_place *place = &reader->chunks[chunk];
+      mini_bytes bytes = {fetched.data + (place->offset - reader->chunks[span.start].offset),
+                          place[1].offset - place->offset};
+      MINI_TRY(mini_miniblock_decode(reading, reader, chunk, bytes, &rows, target));
+      if (expected > values->length && values->length >= ROWS_WORTH_RESERVING) {
+        MINI_TRY(reserve_like(values, expected - values->length));
+        expected = 0;
+      }
+    }
+  }
+  return MINI_OK;
+}
+
+mini_status mini_miniblock_read(mini_reading *reading, const mini_miniblock_reader *reader,
+                                mini_rows rows, const mini_target *target) {
+  MINI_TRY(list_chunks(reader, rows, &reading->list));
+  if (target) return read_runs(reading, reader, rows, target);
+  const mini_range *runs = (const mini_range *)reading->list.data;
+  for (size_t i = 0; i < reading->list.size / sizeof *runs; i++) {
+    mini_extent extent = extent_of(reader, runs[i]);
+    MINI_TRY(mini_fetch_later(reading->fetcher, extent.offset, extent.size, reading->work.err));
+  }
+  return MINI_OK;
+}
