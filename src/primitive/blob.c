@@ -1,0 +1,139 @@
+#include "primitive/blob.h"
+
+#include "base/error.h"
+
+static uint64_t part_of(const mini_array *descriptors, size_t part, uint64_t slot) {
+  const mini_array *child = &descriptors->children[part];
+  return mini_load(child->data.data + slot * child->field->width, child->field->width);
+}
+
+/* Appends one value, whose checksum may follow it in the file. */
+static mini_status append_blob(mini_reading *reading, mini_extent blob, bool checksummed,
+                               mini_array *out) {
+  mini_error *err = reading->work.err;
+  checksummed &= reading->checksums && blob.size;
+  uint64_t size = mini_add(blob.size, checksummed ? MINI_BLOB_CHECKSUM_BYTES : 0);
+  if (size && mini_add(blob.offset, size) > reading->catalog->input->source.size) {
+    return mini_fail(err, MINI_CORRUPT,
+                     "a blob of %" PRIu64 " bytes at %" PRIu64 " lies outside the file", blob.size,
+                     blob.offset);
+  }
+  if (!out) return size ? mini_fetch_later(reading->fetcher, blob.offset, size, err) : MINI_OK;
+  MINI_TRY(mini_check_cancel(&reading->cancel));
+  MINI_TRY(mini_array_check_reach(out, out->data.size + blob.size));
+  MINI_TRY(mini_array_append_filler(out, 1));
+  MINI_TRY(mini_buffer_reserve(&out->data, size));
+  uint8_t *into = mini_buffer_end(&out->data);
+  if (size) MINI_TRY(mini_fetch_into(reading->fetcher, blob.offset, size, into, err));
+  out->data.size += blob.size;
+  mini_store(mini_buffer_end(&out->offsets) - out->field->width, out->field->width, out->data.size);
+  if (!checksummed) return MINI_OK;
+  return mini_check_checksum(reading, (mini_bytes){into, blob.size}, 0,
+                             mini_load32(into + blob.size), "a blob");
+}
+
+/* Decodes descriptors into a table of their own. A rehearsal has to see them too, so it first asks
+ * for all of them, and goes on only if they are at hand. */
+static mini_status read_descriptors(mini_reading *reading, const mini_open_page *page,
+                                    mini_rows rows, mini_array *out, bool own_levels,
+                                    mini_array **descriptors) {
+  if (!out) {
+    uint64_t wanted = reading->fetcher->wanted.size;
+    MINI_TRY(mini_page_read(reading, page, rows, NULL));
+    if (reading->fetcher->wanted.size > wanted) return MINI_PENDING;
+  }
+  MINI_TRY(mini_array_create(reading->work.context, page->stored.field,
+                             out ? out->data.budget : NULL, descriptors));
+  mini_target target = {out && !own_levels ? out : *descriptors, *descriptors};
+  return mini_page_read(reading, page, rows, &target);
+}
+
+/* The file row of the descriptor in `slot`, for a message; outside lists, slots are rows. */
+static mini_status locate_slot(const mini_reading *reading, const mini_open_page *page,
+                               mini_rows rows, uint64_t slot, mini_status status) {
+  if (status == MINI_OK || page->stored.nesting.max_rep) return status;
+  for (; slot >= mini_range_size(*rows.ranges); rows.ranges++)
+    slot -= mini_range_size(*rows.ranges);
+  uint64_t row = rows.ranges->start + slot;
+  return mini_page_locate(&page->stored, (mini_range){row, row + 1}, status, reading->work.err);
+}
+
+static mini_status append_nesting(mini_reading *reading, const mini_open_page *page,
+                                  const mini_array *descriptors, mini_array *out) {
+  uint64_t count = descriptors->length;
+  reading->def.size = 0;
+  MINI_TRY(mini_buffer_append_zeros(&reading->def, (count + 64) * sizeof(uint16_t)));
+  uint16_t *def = (uint16_t *)reading->def.data;
+  mini_nesting nesting = page->blob_nesting;
+  for (uint64_t i = 0; i < count; i++) {
+    if (part_of(descriptors, 1, i) == 0)
+      def[i] = (uint16_t)(part_of(descriptors, 0, i) >> MINI_BLOB_DEF_SHIFT);
+  }
+  /* Lance 0.38 can give a page the layers of another, which declare no nulls. */
+  mini_layer nullable = {.null_code = 1, .reach = 1, .spread = 1};
+  if (nesting.count == 1) nesting = (mini_nesting){.layers = &nullable, .count = 1, .max_def = 1};
+  return mini_unshred(&reading->work, &nesting, NULL, def, count, out);
+}
+
+static mini_status resolve(mini_reading *reading, const mini_field *field,
+                           const mini_open_page *page, mini_rows rows,
+                           const mini_array *descriptors, mini_array *out) {
+  if (out) MINI_TRY(append_nesting(reading, page, descriptors, out));
+  if (field->kind == MINI_KIND_STRUCT) {
+    mini_view views[3];
+    return mini_array_append_values(out, mini_array_view(descriptors, views),
+                                    (mini_range){0, descriptors->length});
+  }
+  for (uint64_t i = 0; i < descriptors->length; i++) {
+    mini_extent blob = {part_of(descriptors, 0, i), part_of(descriptors, 1, i)};
+    MINI_TRY(
+        locate_slot(reading, page, rows, i, append_blob(reading, blob, page->blob_checksums, out)));
+  }
+  return MINI_OK;
+}
+
+mini_status mini_blob_read(mini_reading *reading, const mini_field *field,
+                           const mini_open_page *page, mini_rows rows, mini_array *out) {
+  if (!out && field->kind == MINI_KIND_STRUCT) return mini_page_read(reading, page, rows, NULL);
+  mini_array *descriptors = NULL;
+  mini_status status = read_descriptors(reading, page, rows, out, true, &descriptors);
+  if (status == MINI_OK) status = resolve(reading, field, page, rows, descriptors, out);
+  mini_array_free(descriptors);
+  return status;
+}
+
+enum { KIND, POSITION, SIZE, BLOB_ID, BLOB_URI };
+
+static mini_status refuse_outside(const mini_array *descriptors, uint64_t slot, mini_error *err) {
+  mini_view uris = mini_array_flat_view(&descriptors->children[BLOB_URI]);
+  mini_bytes uri = mini_view_bytes(&uris, slot);
+  return mini_fail(err, MINI_UNSUPPORTED,
+                   "the blob lies outside this file (kind %" PRIu64 ", position %" PRIu64
+                   ", size %" PRIu64 ", blob_id %" PRIu64
+                   ", blob_uri \"%.*s\"); read the column as descriptors",
+                   part_of(descriptors, KIND, slot), part_of(descriptors, POSITION, slot),
+                   part_of(descriptors, SIZE, slot), part_of(descriptors, BLOB_ID, slot),
+                   (int)mini_min(uri.size, 300), (const char *)uri.data);
+}
+
+/* A null's descriptor is filler: zeros, which mean an empty value in this file. */
+static mini_status resolve_v2(mini_reading *reading, const mini_open_page *page, mini_rows rows,
+                              const mini_array *descriptors, mini_array *out) {
+  for (uint64_t i = 0; i < descriptors->length; i++) {
+    mini_extent blob = {part_of(descriptors, POSITION, i), part_of(descriptors, SIZE, i)};
+    mini_status status = part_of(descriptors, KIND, i) == 0
+                             ? append_blob(reading, blob, false, out)
+                             : refuse_outside(descriptors, i, reading->work.err);
+    MINI_TRY(locate_slot(reading, page, rows, i, status));
+  }
+  return MINI_OK;
+}
+
+mini_status mini_blob_v2_read(mini_reading *reading, const mini_open_page *page, mini_rows rows,
+                              mini_array *out) {
+  mini_array *descriptors = NULL;
+  mini_status status = read_descriptors(reading, page, rows, out, false, &descriptors);
+  if (status == MINI_OK) status = resolve_v2(reading, page, rows, descriptors, out);
+  mini_array_free(descriptors);
+  return status;
+}

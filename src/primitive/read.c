@@ -1,0 +1,208 @@
+#include "primitive/read.h"
+
+#include "arrow/export.h"
+#include "base/error.h"
+#include "primitive/blob.h"
+#include "primitive/dictionary.h"
+
+enum { ROWS_WORTH_RESERVING = 64 };
+
+/* One read of one column. */
+typedef struct column_reader {
+  mini_reading *reading;
+  const mini_field *field;
+  mini_column *column;
+  uint64_t spread;
+  mini_array *out;
+  bool covering;
+  bool may_hold_bad_text; /* some strings did not come from a dictionary, which is checked once */
+  mini_interner interner;
+} column_reader;
+
+static mini_status find_column(mini_catalog *catalog, const mini_field *field, mini_column **out,
+                               mini_error *err) {
+  field = mini_field_stored(field);
+  MINI_TRY(mini_catalog_column(catalog, field->column, out, err));
+  uint64_t expected = mini_mul(catalog->rows, mini_nesting_spread(field));
+  if ((*out)->rows == expected && expected < UINT64_MAX) return MINI_OK;
+  return mini_fail(err, MINI_CORRUPT, "its pages hold %" PRIu64 " rows where the file has %" PRIu64,
+                   (*out)->rows, expected);
+}
+
+/* Takes what lies in the page off `rows`, and counts it from the page's start. `*next` is the first
+ * of the column's rows that has not been taken. */
+static mini_status rows_in_page(const column_reader *self, const mini_page *page, mini_rows *rows,
+                                uint64_t *next, mini_rows *out) {
+  mini_buffer *list = &self->reading->page_rows;
+  list->size = 0;
+  uint64_t end = page->first_row + page->rows;
+  while (rows->count && *next < end) {
+    uint64_t stop = rows->ranges->stop * self->spread;
+    mini_range range = {*next - page->first_row, mini_min(stop, end) - page->first_row};
+    MINI_TRY(mini_buffer_append(list, &range, sizeof range));
+    *next = end;
+    if (stop > end) break;
+    rows->ranges++;
+    if (--rows->count) *next = rows->ranges->start * self->spread;
+  }
+  *out = (mini_rows){(const mini_range *)list->data, list->size / sizeof(mini_range)};
+  return MINI_OK;
+}
+
+static mini_status read_open_page(column_reader *self, const mini_open_page *page, mini_rows rows) {
+  mini_reading *reading = self->reading;
+  const mini_field *field = self->field;
+  mini_array *out = self->out;
+  self->may_hold_bad_text |= !page->miniblock || !mini_miniblock_dictionary(page->miniblock);
+  if (page->descriptors && field->kind != MINI_KIND_DICTIONARY) {
+    return mini_blob_read(reading, field, page, rows, out);
+  }
+  if (page->descriptors ||
+      (field->storage == MINI_STORED_BLOB && field->kind == MINI_KIND_STRUCT)) {
+    return mini_fail(reading->work.err, MINI_UNSUPPORTED,
+                     "the column mixes blob pages with others");
+  }
+  if (field->storage == MINI_STORED_BLOB_V2 && field->kind == MINI_KIND_BINARY) {
+    return mini_blob_v2_read(reading, page, rows, out);
+  }
+  if (!out) return mini_page_read(reading, page, rows, NULL);
+  if (field->kind == MINI_KIND_DICTIONARY) {
+    self->may_hold_bad_text = true; /* only merged entries are looked at */
+    return mini_dictionary_read(reading, page, rows, &self->interner, out);
+  }
+  return mini_page_read(reading, page, rows, &(mini_target){out, out});
+}
+
+mini_status mini_page_cover(mini_reading *reading, const mini_page *page, bool blobs) {
+  mini_error *err = reading->work.err;
+  for (uint32_t i = 0; i < page->buffer_count; i++) {
+    MINI_TRY(
+        mini_fetch_later(reading->fetcher, page->buffers[i].offset, page->buffers[i].size, err));
+  }
+  if (!blobs || page->buffer_count == 0) return MINI_OK;
+  if (page->blobs.size) {
+    return mini_fetch_later(reading->fetcher, page->buffers->offset - page->blobs.offset,
+                            page->blobs.size, err);
+  }
+  /* Our own pages say where their values are. Those of others may be anywhere before the schema. */
+  return page->decoded_bytes
+             ? MINI_OK
+             : mini_fetch_later(reading->fetcher, 0, reading->catalog->buffers->offset, err);
+}
+
+static mini_status read_page(column_reader *self, mini_page *page, mini_rows rows) {
+  const mini_field *field = self->field;
+  const mini_open_page *open = NULL;
+  mini_status status =
+      mini_page_open(self->reading, mini_field_stored(field), self->column, page, &open);
+  if (status == MINI_OK) {
+    status = read_open_page(self, open, rows);
+  } else {
+    mini_stored_page whole = {.field = mini_field_stored(field), .page = page};
+    mini_page_locate(&whole, (mini_range){0, page->rows}, status, self->reading->work.err);
+  }
+  if (self->covering && status <= MINI_OK) {
+    bool blobs = field->kind == MINI_KIND_BINARY && field->storage != MINI_STORED_PLAIN;
+    if (status == MINI_PENDING) status = mini_page_cover(self->reading, page, blobs);
+    mini_page_cache_free(self->reading->cache);
+  }
+  return status;
+}
+
+static mini_status read_pages(column_reader *self, mini_rows rows) {
+  bool pending = false;
+  for (uint64_t next = rows.ranges->start * self->spread; rows.count;) {
+    uint64_t index = mini_column_find_page(self->column, next);
+    mini_page *page = &self->column->pages[index];
+    mini_rows inside;
+    MINI_TRY(rows_in_page(self, page, &rows, &next, &inside));
+    mini_status status = mini_defer_pending(read_page(self, page, inside), &pending);
+    if (status != MINI_OK) {
+      mini_error_locate(self->reading->work.err, status, "page %" PRIu64, index);
+      return status;
+    }
+  }
+  return pending ? MINI_PENDING : MINI_OK;
+}
+
+/* Outside lists the number of slots is known, which saves growing by steps. */
+static mini_status reserve_rows(mini_array *leaf, uint64_t rows) {
+  mini_array *array = mini_outermost_owned(leaf);
+  if (rows < ROWS_WORTH_RESERVING) return MINI_OK;
+  for (const mini_array *around = array->parent; around; around = around->parent) {
+    if (around->field->kind != MINI_KIND_STRUCT) return MINI_OK;
+  }
+  for (;; array = array->children) {
+    const mini_field *field = array->field;
+    switch (field->kind) {
+      case MINI_KIND_LIST:
+      case MINI_KIND_BINARY: return mini_array_reserve_offsets(array, rows);
+      case MINI_KIND_FIXED:
+      case MINI_KIND_DICTIONARY:
+        return mini_buffer_reserve(&array->data, mini_mul(rows, field->width));
+      case MINI_KIND_FIXED_LIST: rows = mini_mul(rows, field->width); break;
+      default: break;
+    }
+    if (field->child_count == 0) return MINI_OK;
+  }
+}
+
+/* The page of a struct without fields means nothing: each row is valid, and so is all around it. */
+static mini_status append_empty_structs(mini_array *leaf, uint64_t rows) {
+  const mini_array *outermost = mini_outermost_owned(leaf);
+  for (mini_array *array = leaf;; array = array->parent) {
+    MINI_TRY(mini_validity_append(&array->validity, NULL, 0, rows));
+    array->length += rows;
+    if (array == outermost) return MINI_OK;
+  }
+}
+
+static mini_status read_column(column_reader *self, mini_rows rows) {
+  const mini_field *field = self->field;
+  MINI_TRY(find_column(self->reading->catalog, field, &self->column, self->reading->work.err));
+  self->spread = mini_nesting_spread(mini_field_stored(field));
+  bool empty_struct = field->kind == MINI_KIND_STRUCT && field->child_count == 0;
+  if (!self->out) return empty_struct ? MINI_OK : read_pages(self, rows);
+  uint64_t count = 0;
+  for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);
+  if (empty_struct) return append_empty_structs(self->out, count);
+  MINI_TRY(reserve_rows(self->out, count));
+  return read_pages(self, rows);
+}
+
+static mini_status locate(const column_reader *self, mini_status status) {
+  if (status > MINI_OK) {
+    mini_error_locate(self->reading->work.err, status, "column \"%s\"",
+                      mini_field_path(self->field).text);
+  }
+  return status;
+}
+
+mini_status mini_column_read(mini_reading *reading, const mini_field *field, mini_rows rows,
+                             mini_array *out) {
+  column_reader self = {.reading = reading, .field = field, .out = out};
+  if (out && field->kind == MINI_KIND_DICTIONARY) mini_interner_init(&self.interner, out->children);
+  mini_status status = locate(&self, read_column(&self, rows));
+  mini_interner_free(&self.interner);
+  if (status != MINI_OK || !out || !self.may_hold_bad_text) return status;
+  return mini_array_check_text(out, reading->work.err);
+}
+
+mini_status mini_column_cover(mini_reading *reading, const mini_field *field, mini_rows rows) {
+  column_reader self = {.reading = reading, .field = field, .covering = true};
+  return locate(&self, read_column(&self, rows));
+}
+
+mini_status mini_column_page_end(mini_catalog *catalog, const mini_field *field, uint64_t row,
+                                 uint64_t *out, mini_error *err) {
+  mini_column *column = NULL;
+  mini_status status = find_column(catalog, field, &column, err);
+  if (status != MINI_OK) {
+    mini_error_locate(err, status, "column \"%s\"", mini_field_path(field).text);
+    return status;
+  }
+  uint64_t spread = mini_nesting_spread(mini_field_stored(field));
+  const mini_page *page = &column->pages[mini_column_find_page(column, row * spread)];
+  *out = mini_ceil_div(page->first_row + page->rows, spread);
+  return MINI_OK;
+}
