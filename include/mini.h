@@ -426,8 +426,8 @@ MINI_API mini_status mini_scan_next(mini_scan *scan, struct ArrowArray *out, min
  * They are valid until it is next called. */
 MINI_API const mini_range *mini_scan_batch_rows(const mini_scan *scan, size_t *count);
 
-/* Byte ranges that cover all that the rest of the scan will read, for a host that prefetches. Only
- * blobs, and some pages of files from other writers, need a read to find them. */
+/* Byte ranges that cover all that the rest of the scan will read, for a host that prefetches. It
+ * reads nothing, and so lists a page whole where only a read could tell which part is needed. */
 MINI_API mini_status mini_scan_byte_ranges(mini_scan *scan, mini_ranges *out, mini_error *err);
 
 /* Makes the running call of mini_scan_next(), and every later one, return MINI_CANCELLED. It may be

@@ -15,4 +15,12 @@ struct mini_file {
 void mini_file_field_columns(const mini_file *file, const mini_field *field, uint32_t *first,
                              uint32_t *count);
 
+/* Holds `crc` against the checksum of a global buffer of the host's, in a file that has them. */
+mini_status mini_file_check_buffer(const mini_file *file, uint32_t index, uint32_t crc,
+                                   mini_error *err);
+
+/* Describes a page by its layout: all but its rows and bytes. */
+mini_status mini_file_page_layout(mini_file *file, const mini_page *page, mini_page_info *info,
+                                  mini_error *err);
+
 #endif

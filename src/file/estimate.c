@@ -1,0 +1,48 @@
+/* Guesses from the metadata how large a scan's rows are. */
+#include "file/scan.h"
+
+enum { SAMPLED_PAGES = 16, GUESSED_EXPANSION = 3 };
+
+static void add_column(const mini_column *column, mini_row_size *total) {
+  uint64_t step = column->page_count / SAMPLED_PAGES + 1;
+  mini_row_size sample = {0, 0};
+  double rows = 0;
+  for (uint64_t i = 0; i < column->page_count; i += step) {
+    const mini_page *page = &column->pages[i];
+    double stored = (double)mini_page_size(page);
+    sample.stored += stored;
+    sample.decoded +=
+        page->decoded_bytes ? (double)page->decoded_bytes : stored * GUESSED_EXPANSION;
+    rows += (double)page->rows;
+  }
+  if (rows == 0) return;
+  total->stored += sample.stored * (double)column->rows / rows;
+  total->decoded += sample.decoded * (double)column->rows / rows;
+}
+
+/* A column that cannot be parsed is left for the read itself to report, by name. */
+static mini_status add_columns(mini_scan *scan, mini_buffer *columns, mini_row_size *total) {
+  MINI_TRY(mini_projection_columns(scan->file, scan->projection.decoded, columns));
+  for (uint64_t at = 0; at < columns->size; at += sizeof(uint32_t)) {
+    mini_column *column = NULL;
+    mini_error ignored;
+    ignored.message[0] = '\0';
+    mini_status status = mini_catalog_column(&scan->file->catalog, mini_load32(columns->data + at),
+                                             &column, &ignored);
+    if (status == MINI_OK) add_column(column, total);
+    if (status == MINI_NO_MEMORY || status == MINI_MEMORY_LIMIT) return status;
+  }
+  return MINI_OK;
+}
+
+mini_status mini_scan_estimate(mini_scan *scan) {
+  if (scan->row_size_known) return MINI_OK;
+  mini_buffer columns = mini_buffer_empty(scan->context);
+  mini_row_size total = {0, 0};
+  mini_status status = add_columns(scan, &columns, &total);
+  mini_buffer_free(&columns);
+  double rows = (double)scan->file->catalog.rows;
+  scan->row_size = (mini_row_size){total.stored / rows, total.decoded / rows};
+  scan->row_size_known = status == MINI_OK;
+  return status;
+}

@@ -1,0 +1,157 @@
+/* Opening and closing a file, and what it holds besides columns. */
+#include "file/file.h"
+
+#include "arrow/schema.h"
+#include "base/crc32c.h"
+#include "base/error.h"
+#include "base/versioned.h"
+#include "v2_0/reader.h"
+
+static mini_status read_options(const mini_file_options *given, mini_file_options *options,
+                                mini_error *err) {
+  MINI_TRY(mini_versioned_read(given, options, sizeof *options, "mini_file_options", err));
+  return mini_check_flags(options->flags, MINI_FILE_NO_CHECKSUMS, "mini_file_options", err);
+}
+
+static mini_status create(mini_context *given, mini_file **out) {
+  mini_context *context = NULL;
+  MINI_TRY(mini_context_or_default(given, &context));
+  mini_status status = MINI_OK;
+  mini_file *file = *out = mini_alloc_zeroed(context, sizeof *file, &status);
+  if (!file) {
+    mini_context_release(context);
+    return status == MINI_MEMORY_LIMIT ? MINI_MEMORY_LIMIT : MINI_NO_MEMORY;
+  }
+  atomic_init(&file->references, 1);
+  file->context = context;
+  return MINI_OK;
+}
+
+static mini_status read_metadata(mini_file *file, const mini_file_options *options,
+                                 mini_error *err) {
+  MINI_TRY(mini_catalog_open(&file->catalog, file->context, &file->input, options, err));
+  return file->catalog.format == MINI_FORMAT_2_0 ? mini_v2_0_map_columns(&file->catalog, err)
+                                                 : MINI_OK;
+}
+
+static mini_status publish(mini_status status, mini_file *file, mini_file **out, mini_error *err) {
+  *out = status == MINI_OK ? file : NULL;
+  if (status != MINI_OK) mini_file_close(file);
+  return mini_error_end(err, status);
+}
+
+mini_status mini_file_open(const mini_source *source, const mini_file_options *options,
+                           mini_file **out, mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  mini_file *file = NULL;
+  mini_file_options ours;
+  mini_input input = {0};
+  mini_status status = mini_input_open(&input, source, err);
+  if (status == MINI_OK) status = read_options(options, &ours, err);
+  if (status == MINI_OK) status = create(ours.context, &file);
+  if (status == MINI_OK) {
+    file->input.source = input.source;
+    status = read_metadata(file, &ours, err);
+  } else {
+    mini_input_close(&input);
+  }
+  return publish(status, file, out, err);
+}
+
+mini_status mini_file_open_path(const char *path, const mini_file_options *options, mini_file **out,
+                                mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  mini_file *file = NULL;
+  mini_file_options ours;
+  mini_source source = MINI_INIT(mini_source);
+  mini_status status = read_options(options, &ours, err);
+  if (status == MINI_OK) status = create(ours.context, &file);
+  if (status == MINI_OK) status = mini_source_from_path(file->context, path, &source, err);
+  if (status == MINI_OK) status = mini_input_open(&file->input, &source, err);
+  if (status == MINI_OK) status = read_metadata(file, &ours, err);
+  return publish(status, file, out, err);
+}
+
+mini_file *mini_file_retain(mini_file *file) {
+  if (file) atomic_fetch_add_explicit(&file->references, 1, memory_order_relaxed);
+  return file;
+}
+
+void mini_file_close(mini_file *file) {
+  if (!file || atomic_fetch_sub_explicit(&file->references, 1, memory_order_acq_rel) != 1) return;
+  mini_context *context = file->context;
+  mini_catalog_close(&file->catalog);
+  mini_input_close(&file->input);
+  mini_free(context, file, sizeof *file);
+  mini_context_release(context);
+}
+
+uint64_t mini_file_rows(const mini_file *file) { return file->catalog.rows; }
+
+mini_status mini_file_schema(mini_file *file, struct ArrowSchema *out, mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  out->release = NULL;
+  return mini_error_end(err, mini_schema_export(file->context, file->catalog.schema, out));
+}
+
+void mini_file_counters(const mini_file *file, mini_counters *out) {
+  mini_counters counters = {.round_trips = atomic_load(&file->input.round_trips),
+                            .reads = atomic_load(&file->input.reads),
+                            .bytes = atomic_load(&file->input.bytes),
+                            .columns_parsed = atomic_load(&file->catalog.columns_parsed)};
+  mini_versioned_write(out, &counters, sizeof counters);
+}
+
+static uint32_t count_leaves(const mini_field *field) {
+  if (field->parent && mini_field_is_leaf(field)) return 1;
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < field->child_count; i++) count += count_leaves(&field->children[i]);
+  return count;
+}
+
+void mini_file_field_columns(const mini_file *file, const mini_field *field, uint32_t *first,
+                             uint32_t *count) {
+  while (field->storage == MINI_STORED_INSIDE) field = field->parent;
+  *first = field->column;
+  *count = file->catalog.format == MINI_FORMAT_2_0 ? mini_v2_0_column_count(field, &file->catalog)
+                                                   : count_leaves(field);
+}
+
+mini_status mini_file_buffer_size(const mini_file *file, uint32_t index, uint64_t *out,
+                                  mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  if (index == 0 || index >= file->catalog.buffer_count) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT,
+                     "there is no global buffer %u: the file has %u, numbered from 1", index,
+                     file->catalog.buffer_count - 1);
+  }
+  *out = file->catalog.buffers[index].size;
+  return MINI_OK;
+}
+
+mini_status mini_file_check_buffer(const mini_file *file, uint32_t index, uint32_t crc,
+                                   mini_error *err) {
+  if (crc == file->catalog.buffer_checksums[index - 1]) return MINI_OK;
+  return mini_fail(err, MINI_CORRUPT, "global buffer %u fails its checksum", index);
+}
+
+mini_status mini_file_read_buffer(mini_file *file, uint32_t index, void *into, uint64_t size,
+                                  mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  uint64_t stored = 0;
+  MINI_TRY(mini_file_buffer_size(file, index, &stored, err));
+  if (size != stored) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT,
+                     "global buffer %u has %" PRIu64 " bytes, not %" PRIu64, index, stored, size);
+  }
+  if (size == 0) return MINI_OK;
+  mini_read read = {file->catalog.buffers[index].offset, size, into};
+  MINI_TRY(mini_error_end(err, mini_input_read(&file->input, file->context, &read, 1, err)));
+  if (!file->catalog.checking) return MINI_OK;
+  return mini_file_check_buffer(file, index, mini_crc32c(file->context->cpu, 0, into, size), err);
+}

@@ -1,0 +1,110 @@
+#include "base/error.h"
+#include "base/tasks.h"
+#include "file/paging.h"
+#include "file/writer.h"
+
+enum {
+  BYTES_WORTH_THREADS = 128 * 1024,
+  WAITING_PAGES_PER_THREAD = 4 /* encoded, and waiting for their turn at the sink */
+};
+
+typedef struct worker {
+  mini_workspace work;
+  mini_buffer segments;
+} worker;
+
+typedef struct flush {
+  mini_writer *writer;
+  mini_arena arena;
+  mini_buffer jobs;
+  worker *workers;
+  uint32_t threads;
+  mini_encoded *results; /* by job, modulo the window */
+  size_t window;
+} flush;
+
+static const mini_page_job *job_at(const flush *self, size_t index) {
+  return (const mini_page_job *)self->jobs.data + index;
+}
+
+static mini_status encode_job(void *state, size_t index, uint32_t thread, mini_error *err) {
+  flush *self = state;
+  mini_writer *writer = self->writer;
+  const mini_page_job *job = job_at(self, index);
+  const mini_column_settings *settings = &writer->columns[job->column].settings;
+  worker *own = &self->workers[thread];
+  own->work.err = err;
+  MINI_TRY(mini_check_cancel(&writer->options.cancel));
+  MINI_TRY(mini_job_segments(&writer->held, job, &own->segments));
+  mini_status status = mini_encode_pages(
+      &own->work, settings, (const mini_segment *)own->segments.data,
+      own->segments.size / sizeof(mini_segment), writer->encoded_rows + job->rows_before,
+      &self->results[index % self->window]);
+  if (status != MINI_OK)
+    mini_error_locate(err, status, "column \"%s\"", mini_field_path(settings->leaf).text);
+  return status;
+}
+
+static mini_status write_job(void *state, size_t index, mini_error *err) {
+  flush *self = state;
+  mini_writer *writer = self->writer;
+  mini_encoded *result = &self->results[index % self->window];
+  mini_workspace *work = &self->workers[0].work;
+  work->err = err;
+  mini_status status = mini_check_cancel(&writer->options.cancel);
+  if (status == MINI_OK) {
+    status =
+        mini_column_write(work, &writer->columns[job_at(self, index)->column], result, &writer->to);
+  }
+  mini_encoded_free(result);
+  return status;
+}
+
+static mini_status run_jobs(flush *self, mini_error *err) {
+  mini_writer *writer = self->writer;
+  for (uint32_t i = 0; i < writer->column_count; i++) {
+    MINI_TRY(mini_cut_pages(&writer->held, writer->columns[i].settings.leaf,
+                            writer->options.page_bytes, &self->jobs));
+  }
+  size_t count = self->jobs.size / sizeof(mini_page_job);
+  uint32_t threads = writer->held.bytes < BYTES_WORTH_THREADS
+                         ? 1
+                         : (uint32_t)mini_min(writer->context->threads, count);
+  size_t window = (size_t)mini_max(threads, 1) * WAITING_PAGES_PER_THREAD;
+  self->workers = mini_arena_array(&self->arena, threads, sizeof *self->workers);
+  self->results = mini_arena_array(&self->arena, window, sizeof *self->results);
+  if (!self->workers || !self->results) return mini_arena_failure(&self->arena);
+  self->threads = threads;
+  self->window = window;
+  for (uint32_t i = 0; i < threads; i++) {
+    mini_workspace_init(&self->workers[i].work, writer->context, UINT64_MAX);
+    self->workers[i].segments = mini_buffer_empty(writer->context);
+  }
+  mini_tasks tasks = {.count = count,
+                      .threads = threads,
+                      .state = self,
+                      .run = encode_job,
+                      .collect = write_job,
+                      .window = window};
+  return mini_tasks_run(writer->context, &tasks, err);
+}
+
+mini_status mini_writer_encode_held(mini_writer *writer, mini_error *err) {
+  flush self = {.writer = writer,
+                .arena = mini_arena_empty(writer->context),
+                .jobs = mini_buffer_empty(writer->context)};
+  uint64_t start = writer->to.output.position;
+  mini_status status = run_jobs(&self, err);
+  for (size_t i = 0; i < self.window; i++) mini_encoded_free(&self.results[i]);
+  for (uint32_t i = 0; i < self.threads; i++) {
+    mini_workspace_free(&self.workers[i].work);
+    mini_buffer_free(&self.workers[i].segments);
+  }
+  mini_buffer_free(&self.jobs);
+  mini_arena_free(&self.arena);
+  writer->encoded_rows += writer->held.rows;
+  writer->encoded_bytes += writer->held.data_bytes;
+  writer->page_bytes += writer->to.output.position - start;
+  mini_held_clear(&writer->held);
+  return status;
+}

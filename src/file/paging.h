@@ -1,0 +1,25 @@
+/* Divides the held rows of a leaf into jobs, each of which makes one page, or several if its plan
+ * splits it. The cuts depend on the data and the options alone, never on the threads. */
+#ifndef MINI_FILE_PAGING_H
+#define MINI_FILE_PAGING_H
+
+#include "file/held.h"
+#include "repdef/shred.h"
+
+typedef struct mini_page_job {
+  uint32_t column;
+  size_t first_batch;
+  uint64_t first_row; /* within that batch */
+  uint64_t rows;
+  uint64_t rows_before; /* among the held ones */
+} mini_page_job;
+
+/* Appends mini_page_job items of about equal weight, at most about `page_bytes`. */
+mini_status mini_cut_pages(const mini_held *held, const mini_field *leaf, uint64_t page_bytes,
+                           mini_buffer *jobs);
+
+/* Fills `segments` with the mini_segment items that make up a job. */
+mini_status mini_job_segments(const mini_held *held, const mini_page_job *job,
+                              mini_buffer *segments);
+
+#endif

@@ -1,0 +1,200 @@
+/* The life of a scan, and its public calls. */
+#include "file/scan.h"
+
+#include "arrow/export.h"
+#include "arrow/schema.h"
+#include "base/error.h"
+#include "base/versioned.h"
+#include "primitive/read.h"
+#include "v2_0/reader.h"
+
+static mini_status read_options(const mini_read_options *given, mini_read_options *options,
+                                mini_error *err) {
+  MINI_TRY(mini_versioned_read(given, options, sizeof *options, "mini_read_options", err));
+  if (options->blobs > MINI_BLOBS_AS_DESCRIPTORS) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT, "there is no way number %u to read blobs",
+                     options->blobs);
+  }
+  return mini_check_flags(options->flags, MINI_READ_DICTIONARIES | MINI_READ_FIELD_IDS,
+                          "mini_read_options", err);
+}
+
+static void list_parts(mini_scan *scan, const mini_field *field) {
+  for (uint32_t i = 0; i < field->child_count; i++) {
+    const mini_field *child = &field->children[i];
+    if (mini_field_is_leaf(child) || scan->file->catalog.format == MINI_FORMAT_2_0) {
+      scan->parts[scan->part_count++].field = child;
+    } else {
+      list_parts(scan, child);
+    }
+  }
+}
+
+mini_status mini_scan_create(mini_file *file, const mini_read_options *options, bool is_take,
+                             mini_scan **out, mini_error *err) {
+  mini_read_options ours;
+  MINI_TRY(read_options(options, &ours, err));
+  mini_context *context = ours.context ? ours.context : file->context;
+  mini_arena arena = mini_arena_empty(context);
+  mini_scan *scan = *out = mini_arena_array(&arena, 1, sizeof *scan);
+  if (!scan) return mini_arena_failure(&arena);
+  scan->file = mini_file_retain(file);
+  scan->context = mini_context_retain(context);
+  scan->arena = arena;
+  scan->options = ours;
+  scan->is_take = is_take;
+  scan->selection.runs = mini_buffer_empty(context);
+  scan->row_cap = UINT64_MAX;
+  mini_fetcher_init(&scan->fetcher, context, &file->input);
+  MINI_TRY(mini_project(file, &ours, &scan->arena, &scan->projection, err));
+  scan->options.columns = NULL; /* the caller's, and no longer to be read */
+  scan->parts =
+      mini_arena_array(&scan->arena, scan->projection.decoded->node_count, sizeof *scan->parts);
+  if (!scan->parts) return mini_arena_failure(&scan->arena);
+  list_parts(scan, scan->projection.decoded);
+  return MINI_OK;
+}
+
+void mini_scan_close(mini_scan *scan) {
+  if (!scan) return;
+  for (size_t i = 0; i < scan->batch_capacity; i++) {
+    mini_array_free(scan->batches[i].arrays);
+    mini_slice_free(&scan->batches[i].slice);
+  }
+  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+  for (uint32_t i = 0; i < scan->reading_count; i++) mini_reading_free(&scan->readings[i]);
+  mini_fetcher_free(&scan->fetcher);
+  mini_buffer_free(&scan->selection.runs);
+  mini_context *context = scan->context;
+  mini_file *file = scan->file;
+  mini_free(context, scan->stream_error, sizeof *scan->stream_error);
+  mini_arena_free(&scan->arena);
+  mini_file_close(file);
+  mini_context_release(context);
+}
+
+static int32_t is_cancelled(void *state) {
+  mini_scan *scan = state;
+  return atomic_load_explicit(&scan->cancelled, memory_order_relaxed) ||
+         mini_check_cancel(&scan->options.cancel) != MINI_OK;
+}
+
+mini_status mini_scan_readings(mini_scan *scan, uint32_t threads, mini_error *err) {
+  if (threads > scan->reading_count) {
+    mini_reading *readings = mini_arena_alloc(&scan->arena, threads * sizeof *readings);
+    if (!readings) return mini_arena_failure(&scan->arena);
+    mini_copy(readings, scan->readings, scan->reading_count * sizeof *readings);
+    scan->readings = readings;
+  }
+  mini_catalog *catalog = &scan->file->catalog;
+  for (; scan->reading_count < threads; scan->reading_count++) {
+    mini_reading *reading = &scan->readings[scan->reading_count];
+    mini_reading_init(reading, scan->context, catalog);
+    reading->fetcher = &scan->fetcher;
+    reading->cancel = (mini_cancel){is_cancelled, scan};
+    reading->checksums |= scan->verifying && catalog->has_checksums;
+    reading->verifying = scan->verifying;
+    reading->share_state = scan->is_take;
+  }
+  scan->readings->work.err = err;
+  return MINI_OK;
+}
+
+mini_status mini_scan_read_part(mini_scan *scan, mini_reading *reading, size_t part, mini_rows rows,
+                                mini_array *out) {
+  const mini_field *field = scan->parts[part].field;
+  reading->cache = &scan->parts[part].cache;
+  MINI_TRY(mini_check_cancel(&reading->cancel));
+  if (reading->catalog->format != MINI_FORMAT_2_0)
+    return mini_column_read(reading, field, rows, out);
+  MINI_TRY(mini_v2_0_read(reading, field, rows, out));
+  return out ? mini_array_check_text(out, reading->work.err) : MINI_OK;
+}
+
+static mini_status publish(mini_status status, mini_scan *scan, mini_scan **out, mini_error *err) {
+  *out = status == MINI_OK ? scan : NULL;
+  if (status != MINI_OK) mini_scan_close(scan);
+  return mini_error_end(err, status);
+}
+
+mini_status mini_file_scan(mini_file *file, const mini_read_options *options, mini_scan **out,
+                           mini_error *err) {
+  return mini_file_scan_ranges(file, &(mini_range){0, file->catalog.rows}, 1, options, out, err);
+}
+
+mini_status mini_file_scan_ranges(mini_file *file, const mini_range *ranges, size_t count,
+                                  const mini_read_options *options, mini_scan **out,
+                                  mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  mini_scan *scan = NULL;
+  mini_status status = mini_scan_create(file, options, false, &scan, err);
+  if (status == MINI_OK)
+    status = mini_select_ranges(&scan->selection, file->catalog.rows, ranges, count, err);
+  return publish(status, scan, out, err);
+}
+
+mini_status mini_file_scan_bitmap(mini_file *file, mini_range rows, const uint8_t *bitmap,
+                                  const mini_read_options *options, mini_scan **out,
+                                  mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  mini_scan *scan = NULL;
+  mini_status status = mini_scan_create(file, options, false, &scan, err);
+  if (status == MINI_OK)
+    status = mini_select_bitmap(&scan->selection, file->catalog.rows, rows, bitmap, err);
+  return publish(status, scan, out, err);
+}
+
+mini_status mini_file_take(mini_file *file, const uint64_t *rows, size_t count,
+                           const mini_read_options *options, mini_scan **out, mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  mini_scan *scan = NULL;
+  mini_status status = mini_scan_create(file, options, true, &scan, err);
+  if (status == MINI_OK)
+    status = mini_select_rows(&scan->selection, file->catalog.rows, rows, count, err);
+  return publish(status, scan, out, err);
+}
+
+mini_status mini_scan_schema(mini_scan *scan, struct ArrowSchema *out, mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  out->release = NULL;
+  return mini_error_end(err, mini_schema_export(scan->context, scan->projection.shown, out));
+}
+
+uint64_t mini_scan_rows(const mini_scan *scan) { return scan->selection.rows; }
+
+void mini_scan_advance(mini_scan *scan) {
+  mini_batch *batch = &scan->batches[scan->next_batch++];
+  mini_array_free(batch->arrays);
+  batch->arrays = NULL;
+  scan->last = &batch->slice;
+  scan->position = batch->slice.end;
+}
+
+static mini_status next(mini_scan *scan, struct ArrowArray *out, mini_error *err) {
+  scan->last = NULL;
+  if (is_cancelled(scan)) return MINI_CANCELLED;
+  if (scan->position.rows == scan->selection.rows) return MINI_OK;
+  if (scan->next_batch == scan->batch_count) MINI_TRY(mini_scan_decode_wave(scan, err));
+  MINI_TRY(mini_array_export(scan->batches[scan->next_batch].arrays, out));
+  mini_scan_advance(scan);
+  return MINI_OK;
+}
+
+mini_status mini_scan_next(mini_scan *scan, struct ArrowArray *out, mini_error *err) {
+  mini_error spare;
+  err = mini_error_begin(err, &spare);
+  out->release = NULL;
+  return mini_error_end(err, next(scan, out, err));
+}
+
+const mini_range *mini_scan_batch_rows(const mini_scan *scan, size_t *count) {
+  mini_rows rows = scan->last ? mini_rows_in(&scan->last->runs) : (mini_rows){0};
+  *count = rows.count;
+  return rows.ranges;
+}
+
+void mini_scan_cancel(mini_scan *scan) { atomic_store(&scan->cancelled, true); }
