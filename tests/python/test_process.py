@@ -69,7 +69,6 @@ def test_files_and_threads_survive_fork(sample_path, tmp_path):
 @pytest.mark.parametrize(
     "call",
     [
-        "libmini.write(target, table)",
         "file.take(rows)",
         "file.verify()",
         "file.scan().read_all()",
@@ -77,22 +76,18 @@ def test_files_and_threads_survive_fork(sample_path, tmp_path):
         "pa.RecordBatchReader.from_stream(file.scan()).read_all()",
     ],
 )
-def test_ctrl_c_stops_a_call(sample_path, tmp_path, call):
-    """A timer fires all the time. Its handler acts as Ctrl-C does, but only when the library runs it, which
-    shows in a read that has begun and not ended, or in a file that is half written."""
+def test_ctrl_c_stops_a_read(sample_path, call):
+    """A timer fires all the time. Its handler acts as Ctrl-C does, but only in the middle of a read."""
     script = f"""
-        file, target = libmini.open(path, threads=1), sys.argv[2]
-        table, rows = pa.table(file.scan()), pa.array(range(len(file)))
-        context, before = libmini.Context.shared(1), file.counters.bytes
-        table = pa.concat_tables([table] * 50)
-        {call}
+        file = libmini.open(path, threads=1)
+        rows = pa.array(range(len(file)))
+        for _ in range(2):  # the first time fills the caches
+            before = file.counters.bytes
+            {call}
         whole = file.counters.bytes - before
-        if os.path.exists(target):
-            os.remove(target)
 
         def handler(number, frame):
-            done = file.counters.bytes - before
-            if 0 < done < whole or (not whole and context.memory.held > context.memory.reusable + 2**20):
+            if 0 < file.counters.bytes - before < whole:
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 raise KeyboardInterrupt
 
@@ -107,9 +102,29 @@ def test_ctrl_c_stops_a_call(sample_path, tmp_path, call):
                     time.sleep(60)
         except KeyboardInterrupt:
             time.sleep(0.01)  # a second interrupt would show here
-            print(os.path.exists(target), file.take([1]).num_rows)
+            print(file.counters.bytes - before < whole, file.take([1]).num_rows)
     """
-    assert run(script, sample_path, tmp_path / "f") == "False 1"
+    assert run(script, sample_path) == "True 1"
+
+
+def test_ctrl_c_stops_a_write(sample_path, tmp_path):
+    """The input is a stream that runs no Python code, and has rows left if the write was cut short."""
+    script = """
+        reader = pa.concat_tables([pa.table(libmini.open(path).scan())] * 500).to_reader()
+
+        class Stream:
+            def __arrow_c_stream__(self):
+                signal.setitimer(signal.ITIMER_REAL, 0.2)
+                return reader.__arrow_c_stream__()
+
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            libmini.write(sys.argv[2], Stream(), compression="zstd")
+        except KeyboardInterrupt:
+            print(reader.read_all().num_rows > 0)
+    """
+    assert run(script, sample_path, tmp_path / "f") == "True"
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_exit_with_everything_still_open(sample_path, tmp_path):
