@@ -33,7 +33,7 @@ int mini_compare_bytes(mini_bytes a, mini_bytes b);
 mini_value mini_order_value(mini_order order, mini_bytes bound);
 
 MINI_INLINE int64_t mini_sign_extend(uint64_t bits, size_t width) {
-  unsigned spare = 64 - 8 * (unsigned)width;
+  unsigned spare = (64 - 8 * (unsigned)width) % 64;
   return (int64_t)(bits << spare) >> spare;
 }
 
