@@ -141,6 +141,7 @@ static void copy_page(const Mini__File__Page *message, column_room *room, mini_p
   page->blobs = (mini_extent){0};
   if (message->blobs) page->blobs = (mini_extent){message->blobs->distance, message->blobs->size};
   atomic_init(&page->state, NULL);
+  atomic_init(&page->items_end, 0);
 }
 
 static mini_status copy_column(mini_context *context, const Mini__File__ColumnMetadata *message,
