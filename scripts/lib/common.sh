@@ -79,7 +79,7 @@ need_venv() {
     need_packages python3 python3-venv python3-dev
     python3 -m venv "$folder"
   fi
-  "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+  "$folder/bin/python" -m pip install --quiet --no-compile --disable-pip-version-check "$@"
 }
 
 # need_python_package [EXTRA] installs libmini into $venv, unless nothing has changed since it did.
