@@ -69,7 +69,7 @@ fn any_threads_give_the_same_bytes() {
 fn a_spent_memory_limit_leaves_the_file_usable() {
     let file = file_of(&table(100_000));
     let context = Context::builder().memory_limit(100_000).build().unwrap();
-    let scan = file.scan(&ReadOptions::new().context(&context));
+    let scan = file.scan(&ReadOptions::new().context(&context).batch_bytes(1 << 20));
     let error = scan.and_then(|mut scan| scan.next_batch()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::MemoryLimit);
     context.trim();
