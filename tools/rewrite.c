@@ -46,9 +46,20 @@ static void warn_of_own_compression(const request *asked, const struct ArrowSche
   report("note: fields with lance-encoding:compression metadata, such as \"%s\", keep to it", name);
 }
 
+/* Whether a writer would give these ids by itself. Passing them on would then only add a key to the
+ * metadata of every field. */
+static bool has_default_ids(const input *in) {
+  for (uint32_t i = 0; i < in->info.fields; i++) {
+    mini_field_info field = MINI_INIT(mini_field_info);
+    if (mini_file_describe_field(in->file, i, &field, NULL) != MINI_OK) return false;
+    if ((uint32_t)field.id != i) return false;
+  }
+  return true;
+}
+
 static mini_status open_scan(job *work) {
   mini_read_options options = work->in.options;
-  options.flags = MINI_READ_FIELD_IDS;
+  options.flags = has_default_ids(&work->in) ? 0 : MINI_READ_FIELD_IDS;
   options.blobs = MINI_BLOBS_AS_BYTES; /* a descriptor would point into the old file */
   options.cancel.requested = progress_interrupted;
   return mini_file_scan(work->in.file, &options, &work->scan, &work->err);

@@ -233,6 +233,7 @@ def test_lance_reads_a_rewrite(theirs, tmp_path, version, compression):
     output("rewrite", theirs, path, "--version", version, "--compression", compression)
     assert read_with_lance(path).equals(TABLE, check_metadata=True)
     found = inspect(path)
+    assert found["fields"] == inspect(theirs)["fields"]
     assert found["version"] == version and found["has_checksums"] and found["columns"][0]["has_statistics"]
     if compression not in ("auto", "none"):
         assert compression in found["columns"][1]["pages"][0]["values"]
@@ -272,12 +273,14 @@ def test_blobs_print_and_survive_a_rewrite(tmp_path, version):
     else:
         field = pa.field("b", pa.large_binary(), metadata={"lance-encoding:blob": "true"})
         table = pa.table([values], schema=pa.schema([field]))
+    table = table.append_column("after", pa.array([1, 2, 3]))
     lance.write_dataset(table, str(tmp_path / "set"), data_storage_version=version)
     (path,) = (tmp_path / "set/data").glob("*.lance")
     output("rewrite", path, tmp_path / "out")
     for each in (path, tmp_path / "out"):
-        assert rows("cat", each, "--blobs", "bytes") == [{"b": value and value.hex()} for value in values]
+        assert [row["b"] for row in rows("cat", each, "--blobs", "bytes")] == [v and v.hex() for v in values]
         assert rows("take", each, 2, "--blobs", "descriptors")[0]["b"]["size"] == 5000
+    assert inspect(tmp_path / "out")["fields"][-1]["id"] == inspect(path)["fields"][-1]["id"]
 
 
 def test_a_failed_rewrite_leaves_the_old_file(ours, damaged, tmp_path):
