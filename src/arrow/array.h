@@ -18,6 +18,8 @@ typedef struct mini_array {
   struct mini_array *children;
   /* A dictionary's values, if they are shared; the child is then empty. */
   struct mini_shared_array *shared;
+  /* Of a fixed list of structs: how many entries of its current slot the levels have given. */
+  uint32_t elements_seen;
 } mini_array;
 
 /* An empty tree for `field`, whose buffers all draw on `budget` unless that is NULL. */

@@ -148,11 +148,12 @@ static mini_status reserve_rows(mini_array *leaf, uint64_t rows) {
 }
 
 /* The page of a struct without fields means nothing: each row is valid, and so is all around it. */
-static mini_status append_empty_structs(mini_array *leaf, uint64_t rows) {
+static mini_status append_empty_structs(mini_array *leaf, uint64_t slots) {
   const mini_array *outermost = mini_outermost_owned(leaf);
   for (mini_array *array = leaf;; array = array->parent) {
-    MINI_TRY(mini_validity_append(&array->validity, NULL, 0, rows));
-    array->length += rows;
+    if (array->field->kind == MINI_KIND_FIXED_LIST) slots /= array->field->width;
+    MINI_TRY(mini_validity_append(&array->validity, NULL, 0, slots));
+    array->length += slots;
     if (array == outermost) return MINI_OK;
   }
 }
@@ -165,7 +166,7 @@ static mini_status read_column(column_reader *self, mini_rows rows) {
   if (!self->out) return empty_struct ? MINI_OK : read_pages(self, rows);
   uint64_t count = 0;
   for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);
-  if (empty_struct) return append_empty_structs(self->out, count);
+  if (empty_struct) return append_empty_structs(self->out, count * self->spread);
   MINI_TRY(reserve_rows(self->out, count));
   return read_pages(self, rows);
 }

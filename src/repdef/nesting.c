@@ -40,17 +40,11 @@ static mini_status check_path(const mini_field *leaf, const uint8_t *kinds, size
     return mini_fail(err, MINI_CORRUPT, "the page has %zu layers where the schema has %zu", count,
                      mini_nesting_depth(leaf));
   }
-  bool in_fixed_list = false;
   for (size_t i = 0; i < count; i++, leaf = leaf->parent) {
     if (is_list(kinds[i]) != (leaf->kind == MINI_KIND_LIST)) {
       return mini_fail(err, MINI_CORRUPT,
                        "the page and the schema differ on whether layer %zu is a list", i);
     }
-    if (is_list(kinds[i]) && in_fixed_list) {
-      return mini_fail(err, MINI_UNSUPPORTED,
-                       "the format has no sound levels for a fixed-size list of structs in a list");
-    }
-    in_fixed_list |= own_spread(leaf) > 1;
   }
   return MINI_OK;
 }

@@ -3,7 +3,10 @@
  * An entry is a pair of levels. Its definition level names the outermost thing on the path that is
  * null or empty, or is 0; codes are handed out from the leaf outwards, page by page. Its repetition
  * level is the depth of the outermost list that begins there. An entry is *visible*, and owns a
- * slot among the page's values, unless a list on its path is null, empty or under a null. */
+ * slot among the page's values, unless a list on its path is null, empty or under a null.
+ *
+ * A fixed list of N structs is no list here. Instead every entry that reaches it, invisible ones
+ * too, is written N times, once for each element, and each time with the same repetition level. */
 #ifndef MINI_REPDEF_NESTING_H
 #define MINI_REPDEF_NESTING_H
 

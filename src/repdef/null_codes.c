@@ -82,7 +82,8 @@ static void mark_layer(const mini_stretch *stretch, size_t at, mini_range slots,
       (view->children->validity || view->children->field->kind == MINI_KIND_NULL)) {
     mark_null_entries(view, slots, layer->null_code, codes);
   }
-  if (view->validity) mark_nulls(view, slots, layer->spread, layer->null_code, codes);
+  uint64_t each = layer->spread / stretch->layers[stretch->inner].spread;
+  if (view->validity) mark_nulls(view, slots, each, layer->null_code, codes);
 }
 
 void mini_stretch_null_codes(const mini_stretch *stretch, mini_range slots, uint16_t *codes) {

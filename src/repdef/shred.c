@@ -9,6 +9,7 @@ enum { BLOCK = 64 }; /* lists walked at a time; also the room behind an array of
 
 /* One list of the path, within one segment. */
 typedef struct stage {
+  mini_stretch stretch;
   const mini_view *list;
   uint64_t shift;        /* from a slot of the stretch's outer layer to a slot of the list */
   const uint16_t *codes; /* for the list's slots from `first` on; NULL if none is null */
@@ -75,6 +76,7 @@ static mini_status survey(shredder *self, mini_workspace *work, mini_arena *aren
   bool has_nulls[MINI_MAX_DEPTH] = {false};
   for (size_t s = 0; s < self->request->segment_count; s++) {
     enter_segment(self, &self->request->segments[s]);
+    uint64_t spread = 1;
     for (size_t i = 0; i < self->depth; i++) {
       const mini_field *field = self->views[i]->field;
       uint64_t count = mini_range_size(self->slots[i]);
@@ -82,8 +84,10 @@ static mini_status survey(shredder *self, mini_workspace *work, mini_arena *aren
       if (!has_nulls[i] && (field->nullable || field->kind == MINI_KIND_NULL)) {
         has_nulls[i] = mini_view_may_have_nulls(self->views[i], self->slots[i]);
       }
+      if (i > 0 && field->kind == MINI_KIND_FIXED_LIST) spread = mini_mul(spread, field->width);
       if (i == 0) *values += count;
-      if (i == 0 || field->kind == MINI_KIND_LIST) *entries += count;
+      if (i == 0 || field->kind == MINI_KIND_LIST)
+        *entries = mini_add(*entries, mini_mul(count, spread));
     }
   }
   uint8_t *kinds = mini_arena_alloc(arena, self->depth);
@@ -220,10 +224,40 @@ static mini_status walk(shredder *self, const stage *at, mini_range slots) {
   return MINI_OK;
 }
 
+static void add_copies(shredder *self, uint16_t rep, uint16_t def, uint64_t count) {
+  for (; count > 0; count--) {
+    self->rep[self->out->count] = rep;
+    self->def[self->out->count++] = def;
+  }
+}
+
+/* One list that has a fixed list of structs inside it. That is rare, so it goes item by item. */
+static mini_status add_spread_list(shredder *self, const stage *at, uint64_t slot, uint16_t rep) {
+  uint64_t spread = at->stretch.layers[at->stretch.inner].spread;
+  mini_range items = mini_view_child_range(at->list, (mini_range){slot, slot + 1});
+  uint16_t code = at->codes ? at->codes[slot - at->first] : 0;
+  if (code || items.start == items.stop) {
+    add_copies(self, rep, code ? code : at->empty_code, spread);
+    return MINI_OK;
+  }
+  for (uint64_t item = items.start; item < items.stop; item++, rep = (uint16_t)(at->depth - 1)) {
+    if (at->depth == 1) {
+      add_copies(self, rep, 0, spread);
+      continue;
+    }
+    mini_range lists = mini_stretch_inner_slots(&at[-1].stretch, (mini_range){item, item + 1});
+    for (uint64_t list = lists.start; list < lists.stop; list++) {
+      MINI_TRY(add_spread_list(self, at - 1, list, rep));
+    }
+  }
+  return at->depth == 1 ? add_values(self, items.start, items.stop) : MINI_OK;
+}
+
 static mini_status prepare_stage(shredder *self, size_t list, mini_arena *scratch, stage *out) {
   mini_stretch stretch = stretch_from(self, list);
   const mini_layer *layer = &stretch.layers[list];
-  *out = (stage){.list = self->views[list],
+  *out = (stage){.stretch = stretch,
+                 .list = self->views[list],
                  .shift = self->slots[list].start - self->slots[stretch.outer].start,
                  .first = self->slots[list].start,
                  .depth = layer->depth,
@@ -251,7 +285,13 @@ static mini_status walk_lists(shredder *self, mini_arena *scratch) {
     MINI_TRY(prepare_stage(self, i, scratch, &stages[nesting->layers[i].depth - 1]));
     outermost = i;
   }
-  return walk(self, &stages[nesting->max_rep - 1], self->slots[outermost]);
+  const stage *top = &stages[nesting->max_rep - 1];
+  mini_range slots = self->slots[outermost];
+  if (nesting->layers[outermost].spread == 1) return walk(self, top, slots);
+  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+    MINI_TRY(add_spread_list(self, top, slot, top->depth));
+  }
+  return MINI_OK;
 }
 
 static mini_status shred_segment(shredder *self, const mini_segment *segment) {
@@ -275,8 +315,9 @@ static mini_status allocate_levels(shredder *self, uint64_t values, uint64_t ent
   }
   self->def = self->value_codes;
   if (nesting->max_rep == 0) return MINI_OK;
-  self->rep = mini_arena_array(memory, entries + BLOCK, sizeof(uint16_t));
-  self->def = self->rep ? mini_arena_array(memory, entries + BLOCK, sizeof(uint16_t)) : NULL;
+  entries = mini_add(entries, BLOCK);
+  self->rep = mini_arena_array(memory, entries, sizeof(uint16_t));
+  self->def = self->rep ? mini_arena_array(memory, entries, sizeof(uint16_t)) : NULL;
   return self->def ? MINI_OK : mini_arena_failure(memory);
 }
 

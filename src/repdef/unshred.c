@@ -72,13 +72,15 @@ static void keep_starts(const block *self, uint16_t depth, mask *slots) {
   for (size_t i = 0; i < self->words; i++) slots->words[i] &= ~lower.words[i];
 }
 
-/* Keeps the first of every `spread` slots, of which `seen` have gone before. */
-static void thin_out(const block *self, const mask *slots, uint64_t spread, uint64_t seen,
-                     mask *out) {
+/* Each slot of a fixed list of structs, and of all around it, comes once for each element. This
+ * drops all but the first from `counted`. */
+static void drop_later_elements(const block *self, const mini_layer *layer, mini_array *array,
+                                mask *counted) {
+  keep_starts(self, layer->depth, counted);
   for (size_t i = 0; i < self->words; i++) {
-    out->words[i] = 0;
-    for (uint64_t word = slots->words[i]; word; word &= word - 1) {
-      if (seen++ % spread == 0) out->words[i] |= word & -word;
+    for (uint64_t word = counted->words[i]; word; word &= word - 1) {
+      if (array->elements_seen != 0) counted->words[i] &= ~(word & -word);
+      if (++array->elements_seen == array->field->width) array->elements_seen = 0;
     }
   }
 }
@@ -114,14 +116,15 @@ static mini_status append_slots(const block *self, const mini_layer *layer, cons
 }
 
 /* An entry that goes on with a list must be inside it, and so must the one before. */
-static mini_status check_continuations(const block *self, const mini_layer *layer,
-                                       const mask *inside) {
+static mini_status check_continuations(const block *self, const mini_layer *layer) {
+  mask inside;
+  def_at_most(self, layer->base, &inside);
   mask continues;
   at_most(self, self->rep, (uint16_t)(layer->depth - 1), &continues);
   uint64_t stray = 0;
   uint64_t carry = 1;
   for (size_t i = 0; i < self->words; i++) {
-    uint64_t word = inside->words[i];
+    uint64_t word = inside.words[i];
     stray |= continues.words[i] & ~(word & (word << 1 | carry));
     carry = word >> 63;
   }
@@ -130,75 +133,72 @@ static mini_status check_continuations(const block *self, const mini_layer *laye
                    "the levels go on with a list that is null or empty");
 }
 
-/* Appends the offsets of the lists that begin at `slots`, which then becomes the slots of their
- * items. The array's last offset always closes its last list, and moves on when that list goes on.
- */
-static mini_status append_offsets(const block *self, const mini_layer *layer, mask *slots,
+/* The array's last offset always closes its last list, and moves on when that list goes on. */
+static mini_status append_offsets(const block *self, const mask *slots, const mask *items,
                                   mini_array *array) {
-  mask items;
-  def_at_most(self, layer->base, &items);
-  MINI_TRY(check_continuations(self, layer, &items));
-  keep_starts(self, (uint16_t)(layer->depth - 1), &items);
   uint64_t lists = count_of(self, slots);
   MINI_TRY(mini_array_reserve_offsets(array, lists));
   size_t width = array->field->width;
   uint8_t *last = mini_buffer_end(&array->offsets) - width;
   uint64_t first = mini_load(last, width);
-  uint64_t end = first + count_of(self, &items);
+  uint64_t end = first + count_of(self, items);
   MINI_TRY(mini_array_check_reach(array, end));
-  mini_mask_offsets(self->cpu, slots->words, items.words, self->words, first, width, last);
+  mini_mask_offsets(self->cpu, slots->words, items->words, self->words, first, width, last);
   mini_store(last + lists * width, width, end);
   array->offsets.size += lists * width;
-  memcpy(slots->words, items.words, self->words * sizeof(uint64_t));
   return MINI_OK;
 }
 
-/* The slots so far of the first layer inside `array` that is not spread. */
-static uint64_t spread_entries(const mini_layer *layer, const mini_array *array) {
-  for (; layer->spread > 1; layer--) array = array->children;
-  return array->validity.count;
+/* The entries at which a layer has a slot. `counted` matters only if the layer is spread. */
+static void find_slots(const block *self, const mini_layer *layer, const mask *counted,
+                       mask *slots) {
+  def_at_most(self, layer->reach, slots);
+  keep_starts(self, layer->depth, slots);
+  for (size_t i = 0; layer->spread > 1 && i < self->words; i++)
+    slots->words[i] &= counted->words[i];
 }
 
-static mini_status append_layer(const block *self, const mini_layer *layer, mask *slots,
-                                mini_array *array) {
-  if (layer->spread > 1) {
-    mask thinned;
-    thin_out(self, slots, layer->spread, spread_entries(layer, array), &thinned);
-    MINI_TRY(append_slots(self, layer, &thinned, array));
-  } else {
-    MINI_TRY(append_slots(self, layer, slots, array));
-  }
-  return layer->is_list ? append_offsets(self, layer, slots, array) : MINI_OK;
-}
-
-static mini_status unshred_block(const block *self, const mini_nesting *nesting, size_t outermost,
+static mini_status unshred_block(const block *self, const mini_nesting *nesting,
                                  mini_array *array) {
   MINI_TRY(check_range(self, self->rep, nesting->max_rep, "repetition"));
   MINI_TRY(check_range(self, self->def, nesting->max_def, "definition"));
-  const mini_layer *layer = &nesting->layers[outermost];
-  mask slots;
-  def_at_most(self, layer->reach, &slots);
-  keep_starts(self, layer->depth, &slots);
-  for (; layer > nesting->layers; layer--, array = array->children) {
-    MINI_TRY(append_layer(self, layer, &slots, array));
+  const mini_layer *layer = nesting->layers;
+  mask counted;
+  mask both[2];
+  mask *slots = &both[0];
+  find_slots(self, layer, &counted, slots);
+  MINI_TRY(append_slots(self, layer, slots, array));
+  while (owns_parent(array)) {
+    array = array->parent;
+    layer++;
+    const mask *inner = slots;
+    bool spreads = layer->spread > layer[-1].spread;
+    if (spreads && layer[-1].spread == 1) set_all(self, &counted);
+    if (spreads) drop_later_elements(self, layer, array, &counted);
+    if (spreads || layer->is_list) {
+      slots = &both[slots == both];
+      find_slots(self, layer, &counted, slots);
+    }
+    MINI_TRY(append_slots(self, layer, slots, array));
     array->length = array->validity.count;
+    if (!layer->is_list) continue;
+    MINI_TRY(check_continuations(self, layer));
+    MINI_TRY(append_offsets(self, slots, inner, array));
   }
-  return append_slots(self, layer, &slots, array);
+  return MINI_OK;
 }
 
 mini_status mini_unshred(mini_workspace *work, const mini_nesting *nesting, const uint16_t *rep,
                          const uint16_t *def, uint64_t count, mini_array *leaf) {
-  size_t outermost = 0;
-  mini_array *array = leaf;
-  for (; owns_parent(array); array = array->parent) outermost++;
-  if (outermost == 0 && !rep && !def) return mini_validity_append(&leaf->validity, NULL, 0, count);
+  if (!rep && !def && !owns_parent(leaf))
+    return mini_validity_append(&leaf->validity, NULL, 0, count);
   block self = {.work = work, .cpu = work->context->cpu, .max_def = nesting->max_def};
   for (uint64_t done = 0; done < count; done += BLOCK_ENTRIES) {
     self.rep = rep ? rep + done : NULL;
     self.def = def ? def + done : NULL;
     self.count = mini_min(BLOCK_ENTRIES, count - done);
     self.words = mini_ceil_div(self.count, 64);
-    MINI_TRY(unshred_block(&self, nesting, outermost, array));
+    MINI_TRY(unshred_block(&self, nesting, leaf));
   }
   return MINI_OK;
 }
