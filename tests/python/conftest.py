@@ -60,11 +60,11 @@ def sample_file(sample_path):
 
 @pytest.fixture(scope="session")
 def damaged_bytes(sample_path):
-    """The sample, with a bit flipped near the end of the column `score`, far from the first batch."""
+    """The sample, with a byte changed in the column `score` at about row 190,000."""
     data = bytearray(sample_path.read_bytes())
     with libmini.open(sample_path) as file:
-        value = pa.table(file.scan(["score"], start=190_000))["score"].drop_null()[0].as_py()
-    data[data.index(np.float64(value).tobytes())] ^= 1
+        start, stop = file.scan(["score"], start=190_000, stop=190_001).byte_ranges()[-1]
+    data[(start + stop) // 2] ^= 0xFF
     return bytes(data)
 
 

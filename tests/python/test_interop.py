@@ -54,7 +54,7 @@ def test_duckdb_queries_a_scan_repeatedly(sample, sample_path, wrap):
             joined = "select e.kind from everything e join chosen using (id) order by id"
             assert [kind for (kind,) in connection.sql(joined).fetchall()] == sample["kind"].take(
                 [7, 9]
-            ).tolist()
+            ).to_pylist()
         assert connection.sql("select id from everything limit 1").fetchall() == [(0,)]
 
 

@@ -72,7 +72,7 @@ def test_a_dataset_is_written_as_many_files(sample, folder, tmp_path):
 def test_through_a_file_system(tmp_path):
     filesystem = pyarrow.fs.SubTreeFileSystem(str(tmp_path), pyarrow.fs.LocalFileSystem())
     libmini.ray.write(ray.data.range(100, override_num_blocks=2), "numbers", filesystem=filesystem)
-    assert sorted(collected(libmini.ray.read("numbers", filesystem=filesystem))["id"].tolist()) == [
+    assert sorted(collected(libmini.ray.read("numbers", filesystem=filesystem))["id"].to_pylist()) == [
         *range(100)
     ]
 
