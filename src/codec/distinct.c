@@ -159,7 +159,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
   for (; i < count && from <= bytes - 8 * words; i++, from += size) {
     if (offset) size = mini_load(ends + i * offset, offset) - from;
     if (offset && words == MOST_KEY_WORDS && size >= MOST_KEY_BYTES) break;
-    uint64_t key[MOST_KEY_WORDS];
+    uint64_t key[MOST_KEY_WORDS] = {0};
     load_key(data + from, size, !offset, words, key);
     uint32_t found = slots[hash_of(key, words) >> shift];
     if (!same_key(keys + found * words, key, words)) break;
