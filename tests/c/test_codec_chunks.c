@@ -30,7 +30,7 @@ static mini_status read_chunk(bench *b, const mini_chunk_decoder *decoder, mini_
 
 static void read_damaged(bench *b, const mini_chunk_decoder *decoder, mini_chunk chunk,
                          uint32_t buffers, const mini_field *field, uint64_t *seed) {
-  mini_bytes *victim = &chunk.buffers[draw(seed) % buffers];
+  mini_bytes *victim = &chunk.buffers[draw_below(seed, buffers)];
   if (victim->size == 0) return;
   uint8_t *copy = exact_block(victim->size + MINI_SLACK);
   memcpy(copy, victim->data, victim->size);

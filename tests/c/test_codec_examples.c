@@ -70,7 +70,7 @@ static void inline_bitpacking(void **state) {
   bench *b = *state;
   const mini_codec *codec = CODEC(INLINE_BITPACK, .bits = 32);
   char digits[8 + 16 * 16 + 1] = "01000000"; /* 0, 1, 0, 1, ... */
-  for (size_t i = 0; i < 16; i++) memcpy(digits + 8 + 16 * i, "0000000001010101", 16);
+  for (size_t i = 0; i < 16; i++) memcpy(digits + 8 + 16 * i, "0000000001010101", 17);
   for (uint64_t count = 1; count <= 120; count += 17) {
     mini_array *out = decoded(b, fixed(4), codec, count, digits, NULL);
     for (uint64_t i = 0; i < count; i++)

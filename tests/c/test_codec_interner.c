@@ -13,12 +13,13 @@ static void equal_values_get_equal_numbers(void **state) {
     mini_interner interner;
     mini_interner_init(&interner, new_array(b, fields[i]));
     for (uint64_t turn = 0; turn < 2 * from.length; turn++) {
+      uint64_t slot = turn < from.length ? turn : turn - from.length;
       uint64_t before = interner.values->length;
       uint64_t number;
-      OK(mini_intern(&interner, &from, turn % from.length, &number));
+      OK(mini_intern(&interner, &from, slot, &number));
       assert_true(number < before || (number == before && turn < from.length));
       mini_view known = mini_array_flat_view(interner.values);
-      assert_same_values(&from, turn % from.length, &known, number, 1);
+      assert_same_values(&from, slot, &known, number, 1);
     }
     assert_int_equal(interner.values->validity.count, interner.values->length);
     mini_interner_free(&interner);

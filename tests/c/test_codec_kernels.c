@@ -20,7 +20,7 @@ static void check_counts(const sample *s) {
   uint8_t *flags = exact_block(s->count - 1);
   s->loops->mark_changes(s->words, s->count - 1, s->width, flags);
   for (size_t i = 0; i < s->count; i++) {
-    uint64_t sign = (uint64_t)1 << (8 * s->width - 1);
+    uint64_t sign = mini_low_bits(8 * s->width) / 2 + 1;
     int64_t number = (int64_t)((word_at(s, i) ^ sign) - sign);
     if (number < range.least) range.least = number;
     if (number > range.most) range.most = number;
@@ -97,7 +97,7 @@ static void check_offsets(const sample *s, uint64_t *seed) {
   mini_extremes lengths = s->loops->lengths(offsets, count, width);
   assert_int_equal(lengths.least, count == 1 ? 7 : 3);
   assert_int_equal(lengths.most, 7);
-  mini_store(offsets + draw(seed) % count * width, width, mini_low_bits(8 * width));
+  mini_store(offsets + (draw(seed) * count >> 32) * width, width, mini_low_bits(8 * width));
   assert_false(s->loops->ordered(offsets, count, width));
   assert_false(s->loops->rebase(offsets, count, width, 0, out));
   free(offsets);

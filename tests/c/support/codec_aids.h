@@ -50,6 +50,10 @@ static inline int bench_tear_down(void **state) {
   return 0;
 }
 
+static inline uint64_t draw_below(uint64_t *seed, uint64_t limit) {
+  return draw(seed) * limit >> 32;
+}
+
 static inline mini_field leaf(mini_kind kind, uint32_t width) {
   return (mini_field){.name = "x", .format = "?", .kind = kind, .width = width};
 }
@@ -134,7 +138,7 @@ static inline void fill_randomly(mini_array *array, uint64_t count, uint32_t lon
       array->length++;
       continue;
     }
-    size_t size = field->kind == MINI_KIND_FIXED ? field->width : draw(seed) % longest;
+    size_t size = field->kind == MINI_KIND_FIXED ? field->width : draw_below(seed, longest);
     uint8_t *bytes = exact_block(size);
     draw_bytes(seed, bytes, size);
     for (size_t j = 0; field->utf8 && j < size; j++) bytes[j] = (uint8_t)('a' + bytes[j] % 4);
