@@ -108,8 +108,9 @@ def ray_cluster(tmp_path_factory):
     import ray.data
 
     # Even with usage statistics off, Ray asks the clouds' metadata services where it runs, unless it finds
-    # this file in the home folder.
-    home = tmp_path_factory.mktemp("home")
+    # this file in the home folder. Ray also keeps its token there, so a run's clusters share the folder.
+    home = tmp_path_factory.getbasetemp() / "home"
+    home.mkdir(exist_ok=True)
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(home))
