@@ -179,14 +179,14 @@ mini_value Integer(int64_t number) {
   return value;
 }
 
-std::vector<mini_range> Prune(mini_file *file) {
+std::vector<mini_range> Prune(mini_file *file, const mini_read_options &options) {
   const mini_value first = Integer(kFirstDay);
   const mini_value stop = Integer(kStopDay);
   const std::array<mini_predicate, 2> filter = {{
       {"day", 0, MINI_GREATER_EQUAL, &first, 1},
       {"day", 0, MINI_LESS, &stop, 1},
   }};
-  return Ranges(mini_file_prune, file, filter.data(), filter.size());
+  return Ranges(mini_file_prune, file, filter.data(), filter.size(), &options);
 }
 
 std::vector<mini_range> Intersect(const std::vector<mini_range> &ranges, mini_range split) {
@@ -226,9 +226,9 @@ Totals RunQuery(mini_file *file, mini_context *context, ThreadPool &threads) {
   options.context = context;
   options.columns = &columns;
 
-  const std::vector<mini_range> candidates = Prune(file);
+  const std::vector<mini_range> candidates = Prune(file, options);
   std::vector<std::future<Totals>> results;
-  for (const mini_range &split : Ranges(mini_file_split, file, &columns, kSplits)) {
+  for (const mini_range &split : Ranges(mini_file_split, file, kSplits, &options)) {
     const std::vector<mini_range> rows = Intersect(candidates, split);
     if (rows.empty()) continue;
     const auto task = std::make_shared<std::packaged_task<Totals()>>(

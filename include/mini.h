@@ -5,11 +5,14 @@
  *
  * Rules that hold throughout:
  *  - A call that can fail returns a mini_status and, unless `err` is NULL, says why in `err`. After
- *    a failure an `out` handle is NULL, and an `out` Arrow struct has no release callback.
+ *    a failure an `out` handle is NULL, `out` ranges are empty, and an `out` Arrow struct has no
+ *    release callback.
  *  - A struct that begins with `struct_size` may gain members. Zero it, set `struct_size` to its
  *    sizeof (MINI_INIT does both), then set what you need: zero always means the default. A
  *    pointer to options may be NULL. Options, and what they point to, are read during the call
- *    only, unless a comment says otherwise.
+ *    only, unless a comment says otherwise. An older library refuses a member that it does not know
+ *    unless it is zero (MINI_UNSUPPORTED), and fills in a result only as far as both sides know it.
+ *  - Handles and `out` pointers must not be NULL, unless a comment says otherwise.
  *  - Functions that close, release or free accept NULL.
  *  - The library has no global state, starts no thread unasked, never prints, never aborts on bad
  *    input and reads no environment variable.
@@ -171,7 +174,8 @@ typedef struct mini_allocator {
  * thread and at any later time, or non-zero to decline. The calling thread always shares the work
  * and never waits for a task that has not begun, so a busy pool cannot deadlock. A task that begins
  * late returns at once, but keeps the context alive until then. `submit` is called from threads
- * that are inside a call to the library. */
+ * that are inside a call to the library; it may run the task itself, but must not wait for another
+ * thread to finish it. `state` must stay valid as long as a file, scan or writer needs it. */
 typedef struct mini_executor {
   int32_t (*submit)(void *state, void (*task)(void *argument), void *argument);
   void *state;
@@ -237,7 +241,8 @@ enum {
 
 /* Where a file's bytes come from. One call of `read` is one round trip: it fills every one of
  * `reads`, which are ascending, disjoint and inside the file, in any order or concurrently. To fail
- * it returns MINI_IO or MINI_CANCELLED, and may write to `err`, which is never NULL. */
+ * it returns MINI_IO, and may write to `err`, which is never NULL. MINI_CANCELLED, MINI_NO_MEMORY
+ * and MINI_MEMORY_LIMIT reach the caller as they are; any other failure becomes MINI_IO. */
 typedef struct mini_source {
   size_t struct_size;
   void *state;
@@ -308,8 +313,9 @@ typedef struct mini_file_options {
  * failed call harms it. */
 typedef struct mini_file mini_file;
 
-/* Reads the metadata, in at most two round trips; a column's share is parsed when first used.
- * Takes over `source`, and closes it on failure too. */
+/* Reads the metadata, in at most two round trips; a column's share is parsed when first used. (A
+ * third is possible only with both over 16,000 global buffers, or 1,000 from a local source, and a
+ * schema of over 256 KiB.) Takes over `source`, and closes it on failure too. */
 MINI_API mini_status mini_file_open(const mini_source *source, const mini_file_options *options,
                                     mini_file **out, mini_error *err);
 MINI_API mini_status mini_file_open_path(const char *path, const mini_file_options *options,
@@ -424,7 +430,7 @@ MINI_API mini_status mini_scan_next(mini_scan *scan, struct ArrowArray *out, min
 
 /* The file row numbers of the batch that mini_scan_next() last gave, as runs in the batch's order.
  * They are valid until it is next called. */
-MINI_API const mini_range *mini_scan_batch_rows(const mini_scan *scan, size_t *count);
+MINI_API const mini_range *mini_scan_batch_ranges(const mini_scan *scan, size_t *count);
 
 /* Byte ranges that cover all that the rest of the scan will read, for a host that prefetches. It
  * reads nothing, and so lists a page whole where only a read could tell which part is needed. */
@@ -434,15 +440,17 @@ MINI_API mini_status mini_scan_byte_ranges(mini_scan *scan, mini_ranges *out, mi
  * called from any thread or a signal handler. */
 MINI_API void mini_scan_cancel(mini_scan *scan);
 
-/* Wraps the scan as an Arrow stream, which takes it over. Statuses become errno values. */
+/* Wraps the scan as an Arrow stream, which takes it over. Statuses become errno values. Until the
+ * stream is released, `scan` still serves mini_scan_batch_ranges() and mini_scan_cancel(). */
 MINI_API void mini_scan_to_stream(mini_scan *scan, struct ArrowArrayStream *out);
 
 MINI_API void mini_scan_close(mini_scan *scan);
 
-/* Cuts the rows into `parts` ranges, or one for each row if there are fewer, in which `columns`
- * (NULL: all) take a similar number of bytes. */
-MINI_API mini_status mini_file_split(mini_file *file, const mini_columns *columns, size_t parts,
-                                     mini_ranges *out, mini_error *err);
+/* Cuts the rows into `parts` ranges, or one for each row if there are fewer, in which the columns
+ * take a similar number of bytes. Of `options` it uses `context` and `columns`. */
+MINI_API mini_status mini_file_split(mini_file *file, size_t parts,
+                                     const mini_read_options *options, mini_ranges *out,
+                                     mini_error *err);
 
 /* The rows that belong to a byte range, for engines that split files by bytes. Byte ranges that
  * tile the file give row ranges that tile its rows. */
@@ -498,9 +506,11 @@ typedef struct mini_predicate {
 /* The row ranges that may hold a row for which every predicate is true. A matching row is never
  * dropped, whether the host's NaN is unordered or greatest and whether its -0.0 equals 0.0 or not;
  * the host still filters exactly. Without statistics, as in files from Lance and for fields in
- * lists, every row is kept. It takes one round trip. */
+ * lists, every row is kept. It takes one round trip.
+ * Of `options` it uses `context` and `cancel`. */
 MINI_API mini_status mini_file_prune(mini_file *file, const mini_predicate *predicates,
-                                     size_t count, mini_ranges *out, mini_error *err);
+                                     size_t count, const mini_read_options *options,
+                                     mini_ranges *out, mini_error *err);
 
 /* ---- Looking inside a file ----------------------------------------------------------------- */
 
@@ -588,8 +598,7 @@ enum {
 
 enum { MINI_WRITE_NO_CHECKSUMS = 1, MINI_WRITE_NO_STATISTICS = 2 };
 
-/* A `lance-encoding:` key without that prefix, and its value: {"structural-encoding", "fullzip"}.
- */
+/* A `lance-encoding:` key less that prefix, and its value: {"structural-encoding", "fullzip"}. */
 typedef struct mini_hint {
   const char *key;
   const char *value;
@@ -603,7 +612,8 @@ typedef struct mini_writer_options {
   size_t hint_count;
   uint64_t buffer_bytes; /* batches are held until they pass this size, however many columns there
                             are, and then encoded; 0: 32 MiB */
-  uint64_t page_bytes;   /* about the most Arrow data in a page; 0: 8 MiB */
+  uint64_t page_bytes;   /* about the most Arrow data in a page; 0: 8 MiB, or 1/32 of the context's
+                            memory limit if that is less */
   uint32_t format;       /* MINI_FORMAT_2_1 or MINI_FORMAT_2_2; 0: 2.2 */
   uint32_t compression;  /* MINI_COMPRESSION_* */
   int32_t compression_level; /* of zstd; 0: its default */
@@ -620,6 +630,7 @@ typedef struct mini_writer mini_writer;
 MINI_API mini_status mini_writer_open(const mini_sink *sink, const struct ArrowSchema *schema,
                                       const mini_writer_options *options, mini_writer **out,
                                       mini_error *err);
+/* The same with mini_sink_to_path() and no flags. */
 MINI_API mini_status mini_writer_open_path(const char *path, const struct ArrowSchema *schema,
                                            const mini_writer_options *options, mini_writer **out,
                                            mini_error *err);
@@ -635,8 +646,7 @@ MINI_API mini_status mini_writer_write(mini_writer *writer, struct ArrowArray *b
 MINI_API mini_status mini_writer_write_stream(mini_writer *writer, struct ArrowArrayStream *stream,
                                               mini_error *err);
 
-/* Encodes and releases the batches held so far. It ends every column's page, so use it sparingly.
- */
+/* Encodes and releases the batches held so far. It ends every column's page: use it sparingly. */
 MINI_API mini_status mini_writer_flush(mini_writer *writer, mini_error *err);
 
 /* Adds an entry to the schema's metadata, or replaces one. */
@@ -653,7 +663,8 @@ typedef struct mini_writer_info {
   uint64_t written_bytes;   /* handed to the sink */
   uint64_t buffered_bytes;  /* Arrow data that is held and not yet encoded */
   uint64_t estimated_bytes; /* the size of the file if it were finished now; exact once it is */
-  uint64_t columns;         /* stored columns */
+  uint32_t columns;         /* stored columns */
+  uint32_t reserved;
 } mini_writer_info;
 
 MINI_API void mini_writer_describe(const mini_writer *writer, mini_writer_info *out);

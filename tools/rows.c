@@ -66,7 +66,7 @@ static void add_table_row(printer *print, const struct ArrowArray *batch, size_t
 
 static void print_batch(printer *print, const mini_scan *scan, const struct ArrowArray *batch) {
   size_t run_count = 0;
-  const mini_range *runs = mini_scan_batch_rows(scan, &run_count);
+  const mini_range *runs = mini_scan_batch_ranges(scan, &run_count);
   size_t row = 0;
   for (size_t i = 0; i < run_count; i++) {
     for (uint64_t file_row = runs[i].start; file_row < runs[i].stop; file_row++, row++) {

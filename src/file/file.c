@@ -105,6 +105,19 @@ void mini_file_counters(const mini_file *file, mini_counters *out) {
   mini_versioned_write(out, &counters, sizeof counters);
 }
 
+mini_status mini_file_read_options(const mini_file *file, const mini_read_options *given,
+                                   mini_read_options *out, mini_error *err) {
+  mini_status status = mini_versioned_read(given, out, sizeof *out, "mini_read_options", err);
+  if (!out->context) out->context = file->context;
+  if (status != MINI_OK) return status;
+  if (out->blobs > MINI_BLOBS_AS_DESCRIPTORS) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT, "there is no way number %u to read blobs",
+                     out->blobs);
+  }
+  return mini_check_flags(out->flags, MINI_READ_DICTIONARIES | MINI_READ_FIELD_IDS,
+                          "mini_read_options", err);
+}
+
 static uint32_t count_leaves(const mini_field *field) {
   if (field->parent && mini_field_is_leaf(field)) return 1;
   uint32_t count = 0;

@@ -11,6 +11,11 @@ struct mini_file {
   mini_catalog catalog;
 };
 
+/* Copies and checks a caller's options, which may be NULL. Even after a failure the copy names a
+ * context: the file's, unless the caller chose one. */
+mini_status mini_file_read_options(const mini_file *file, const mini_read_options *given,
+                                   mini_read_options *out, mini_error *err);
+
 /* The columns that store a field of the file's schema: `count` of them from `first`. */
 void mini_file_field_columns(const mini_file *file, const mini_field *field, uint32_t *first,
                              uint32_t *count);

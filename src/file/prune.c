@@ -15,6 +15,7 @@ typedef struct term {
 
 typedef struct pruning {
   mini_catalog *catalog;
+  mini_cancel cancel;
   mini_arena arena;
   mini_fetcher fetcher;
   mini_buffer excluded; /* mini_range */
@@ -59,6 +60,7 @@ static mini_status bind_term(pruning *p, const mini_predicate *predicate, term *
 
 static mini_status apply_term(pruning *p, const term *t) {
   if (!t->zones) return MINI_OK;
+  MINI_TRY(mini_check_cancel(&p->cancel));
   mini_bytes zones;
   MINI_TRY(mini_fetch(&p->fetcher, t->zones->offset, t->zones->size, NULL, &zones, p->err));
   if (p->catalog->checking &&
@@ -87,24 +89,29 @@ static mini_status prune(pruning *p, const mini_predicate *predicates, size_t co
   term *terms = mini_arena_array(&p->arena, count, sizeof *terms);
   if (!terms) return mini_arena_failure(&p->arena);
   for (size_t i = 0; i < count; i++) MINI_TRY(bind_term(p, &predicates[i], &terms[i]));
+  MINI_TRY(mini_check_cancel(&p->cancel));
   MINI_TRY(mini_fetcher_round(&p->fetcher, p->err));
   for (size_t i = 0; i < count; i++) MINI_TRY(in_column(p, &terms[i], apply_term(p, &terms[i])));
   return keep_the_rest(p, kept);
 }
 
 mini_status mini_file_prune(mini_file *file, const mini_predicate *predicates, size_t count,
-                            mini_ranges *out, mini_error *err) {
+                            const mini_read_options *options, mini_ranges *out, mini_error *err) {
   mini_error spare;
+  err = mini_error_begin(err, &spare);
+  mini_read_options ours;
+  mini_status status = mini_file_read_options(file, options, &ours, err);
   pruning p = {.catalog = &file->catalog,
-               .arena = mini_arena_empty(file->context),
-               .excluded = mini_buffer_empty(file->context),
-               .err = mini_error_begin(err, &spare)};
-  mini_fetcher_init(&p.fetcher, file->context, &file->input);
+               .cancel = ours.cancel,
+               .arena = mini_arena_empty(ours.context),
+               .excluded = mini_buffer_empty(ours.context),
+               .err = err};
+  mini_fetcher_init(&p.fetcher, ours.context, &file->input);
   p.fetcher.gathering = true;
-  mini_buffer kept = mini_buffer_empty(file->context);
-  mini_status status = prune(&p, predicates, count, &kept);
+  mini_buffer kept = mini_buffer_empty(ours.context);
+  if (status == MINI_OK) status = prune(&p, predicates, count, &kept);
   mini_fetcher_free(&p.fetcher);
   mini_buffer_free(&p.excluded);
   mini_arena_free(&p.arena);
-  return mini_error_end(p.err, mini_ranges_finish(status, &kept, out));
+  return mini_error_end(err, mini_ranges_finish(status, &kept, out));
 }

@@ -4,20 +4,8 @@
 #include "arrow/export.h"
 #include "arrow/schema.h"
 #include "base/error.h"
-#include "base/versioned.h"
 #include "primitive/read.h"
 #include "v2_0/reader.h"
-
-static mini_status read_options(const mini_read_options *given, mini_read_options *options,
-                                mini_error *err) {
-  MINI_TRY(mini_versioned_read(given, options, sizeof *options, "mini_read_options", err));
-  if (options->blobs > MINI_BLOBS_AS_DESCRIPTORS) {
-    return mini_fail(err, MINI_INVALID_ARGUMENT, "there is no way number %u to read blobs",
-                     options->blobs);
-  }
-  return mini_check_flags(options->flags, MINI_READ_DICTIONARIES | MINI_READ_FIELD_IDS,
-                          "mini_read_options", err);
-}
 
 static void list_parts(mini_scan *scan, const mini_field *field) {
   for (uint32_t i = 0; i < field->child_count; i++) {
@@ -33,8 +21,8 @@ static void list_parts(mini_scan *scan, const mini_field *field) {
 mini_status mini_scan_create(mini_file *file, const mini_read_options *options, bool is_take,
                              mini_scan **out, mini_error *err) {
   mini_read_options ours;
-  MINI_TRY(read_options(options, &ours, err));
-  mini_context *context = ours.context ? ours.context : file->context;
+  MINI_TRY(mini_file_read_options(file, options, &ours, err));
+  mini_context *context = ours.context;
   mini_arena arena = mini_arena_empty(context);
   mini_scan *scan = *out = mini_arena_array(&arena, 1, sizeof *scan);
   if (!scan) return mini_arena_failure(&arena);
@@ -191,7 +179,7 @@ mini_status mini_scan_next(mini_scan *scan, struct ArrowArray *out, mini_error *
   return mini_error_end(err, next(scan, out, err));
 }
 
-const mini_range *mini_scan_batch_rows(const mini_scan *scan, size_t *count) {
+const mini_range *mini_scan_batch_ranges(const mini_scan *scan, size_t *count) {
   mini_rows rows = scan->last ? mini_rows_in(&scan->last->runs) : (mini_rows){0};
   *count = rows.count;
   return rows.ranges;

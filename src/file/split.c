@@ -40,7 +40,7 @@ static mini_status weigh(mini_file *file, const mini_columns *columns, mini_aren
                          scale *out, mini_error *err) {
   mini_projection projection;
   MINI_TRY(mini_project(file, &(mini_read_options){.columns = columns}, arena, &projection, err));
-  mini_buffer numbers = mini_buffer_empty(file->context);
+  mini_buffer numbers = mini_buffer_empty(arena->context);
   mini_status status = mini_projection_columns(file, projection.decoded, &numbers);
   if (status == MINI_OK) status = weigh_listed(file, &numbers, arena, out, err);
   mini_buffer_free(&numbers);
@@ -95,16 +95,18 @@ static mini_status split(const scale *self, uint64_t parts, mini_buffer *ranges)
   return MINI_OK;
 }
 
-mini_status mini_file_split(mini_file *file, const mini_columns *columns, size_t parts,
+mini_status mini_file_split(mini_file *file, size_t parts, const mini_read_options *options,
                             mini_ranges *out, mini_error *err) {
   mini_error spare;
   err = mini_error_begin(err, &spare);
-  mini_arena arena = mini_arena_empty(file->context);
-  mini_buffer ranges = mini_buffer_empty(file->context);
+  mini_read_options ours;
+  mini_status status = mini_file_read_options(file, options, &ours, err);
+  if (status == MINI_OK && parts == 0)
+    status = mini_fail(err, MINI_INVALID_ARGUMENT, "a file cannot be split into 0 parts");
+  mini_arena arena = mini_arena_empty(ours.context);
+  mini_buffer ranges = mini_buffer_empty(ours.context);
   scale weights;
-  mini_status status =
-      parts ? weigh(file, columns, &arena, &weights, err)
-            : mini_fail(err, MINI_INVALID_ARGUMENT, "a file cannot be split into 0 parts");
+  if (status == MINI_OK) status = weigh(file, ours.columns, &arena, &weights, err);
   if (status == MINI_OK) status = split(&weights, mini_min(parts, file->catalog.rows), &ranges);
   mini_arena_free(&arena);
   return mini_error_end(err, mini_ranges_finish(status, &ranges, out));

@@ -293,7 +293,9 @@ def test_reads_of_one_row_are_few_and_counted(sample_path):
         assert len(source.sizes) <= 2
         file.take([123_456], ["id", "score", "kind", "tags"])
         assert len(source.sizes) <= 6 and sum(source.sizes) < 400_000
-        assert file.counters[1:] == (len(source.sizes), sum(source.sizes), 4)
+        counters = file.counters
+        assert (counters.reads, counters.bytes) == (len(source.sizes), sum(source.sizes))
+        assert counters.columns_parsed == 4
 
 
 def test_memory_limit_and_reuse(sample, sample_path):

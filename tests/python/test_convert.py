@@ -56,7 +56,7 @@ def test_dictionaries_that_differ_between_batches(tmp_path, form):
 def test_options(sample, sample_path, tmp_path):
     assert convert(sample_path, tmp_path / "p", "--to=parquet", "--compression=zstd") == 0
     assert pq.read_metadata(tmp_path / "p").row_group(0).column(0).compression == "ZSTD"
-    assert convert(tmp_path / "p", tmp_path / "l.lance", "--columns=kind,id", "--format-version=2.1") == 0
+    assert convert(tmp_path / "p", tmp_path / "l.lance", "--columns=kind,id", "--version=2.1") == 0
     assert libmini.open(tmp_path / "l.lance").info.version == "2.1"
     assert READERS["lance"](tmp_path / "l.lance").equals(sample.select(["kind", "id"]))
 

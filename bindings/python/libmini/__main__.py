@@ -25,7 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     convert.add_argument("--columns", metavar="A,B", help="keep only these top-level columns")
     convert.add_argument("--compression", metavar="NAME", help="such as none, lz4 or zstd")
-    convert.add_argument("--format-version", choices=["2.1", "2.2"], help="of a Lance file (default: 2.2)")
+    convert.add_argument("--version", choices=["2.1", "2.2"], help="of a Lance file (default: 2.2)")
     convert.add_argument("-q", "--quiet", action="store_true", help="show no progress and no summary")
     return parser
 
@@ -53,7 +53,7 @@ def main(arguments: list[str] | None = None) -> int:
             to=args.to,
             columns=None if args.columns is None else args.columns.split(","),
             compression=args.compression,
-            version=args.format_version,
+            version=args.version,
             quiet=args.quiet,
         )
     except (Error, OSError, ValueError, pyarrow.ArrowException) as error:

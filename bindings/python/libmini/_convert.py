@@ -193,7 +193,7 @@ def convert(
     if form is None:
         raise InvalidArgumentError(f"cannot tell a format from the name {target!r}; choose one with --to")
     if version and form != "lance":
-        raise InvalidArgumentError("--format-version applies only when a Lance file is written")
+        raise InvalidArgumentError("--version applies only when a Lance file is written")
     rows, progress, dictionaries = 0, _Progress(quiet), _GrowingDictionaries()
     with ExitStack() as stack:
         stack.callback(progress.clear)

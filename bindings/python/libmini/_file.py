@@ -4,6 +4,7 @@ import operator
 import os
 from array import array
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any, Self, TypeAlias, Unpack
 
@@ -210,7 +211,7 @@ class File:
             for number in range(self.info.fields):
                 field = FieldInfo("", *handle.field(number))
                 parts[field.depth :] = [quote(field.name)]
-                fields.append(field._replace(path=".".join(parts)))
+                fields.append(replace(field, path=".".join(parts)))
             self._fields = fields
         return list(self._fields)
 

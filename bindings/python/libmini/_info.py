@@ -1,10 +1,11 @@
-"""Records that describe files, writers and memory."""
+"""Records that describe files, writers and memory. They are not tuples, so that they can gain members."""
 
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
 
 
-class FileInfo(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class FileInfo:
     """A file as a whole. `fields` counts every depth; `buffers` counts the user's global buffers."""
 
     version: str
@@ -17,7 +18,8 @@ class FileInfo(NamedTuple):
     has_checksums: bool
 
 
-class Counters(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Counters:
     """What has been asked of a file's source since it was opened. A round trip holds many reads."""
 
     round_trips: int
@@ -26,7 +28,8 @@ class Counters(NamedTuple):
     columns_parsed: int
 
 
-class FieldInfo(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class FieldInfo:
     """A field at any depth. `type` is as Lance spells it; `parent_id` is -1 at the top level."""
 
     path: str
@@ -38,7 +41,8 @@ class FieldInfo(NamedTuple):
     nullable: bool
 
 
-class ColumnInfo(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ColumnInfo:
     """A stored column: as a rule there is one for each leaf field."""
 
     field: FieldInfo
@@ -48,7 +52,8 @@ class ColumnInfo(NamedTuple):
     has_statistics: bool
 
 
-class PageInfo(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class PageInfo:
     """A page of a column. The last four members name codecs, and are empty for parts that it lacks."""
 
     layout: str
@@ -64,7 +69,8 @@ class PageInfo(NamedTuple):
     definition: str
 
 
-class WriterInfo(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class WriterInfo:
     """A writer's progress. `estimated_bytes` is the file's size if it ended now, and exact once it has."""
 
     rows: int
@@ -77,7 +83,8 @@ class WriterInfo(NamedTuple):
 Bound = bool | int | float | Decimal | str | bytes | None
 
 
-class ColumnStatistics(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class ColumnStatistics:
     """What a writer saw of a column.
 
     `min` and `max` bound the values that are neither null nor NaN; times are integers in the column's
@@ -95,7 +102,8 @@ class ColumnStatistics(NamedTuple):
     exact: bool
 
 
-class MemoryUsage(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class MemoryUsage:
     """The bytes that a context holds, how many of them are only kept for reuse, and the most it has held."""
 
     held: int

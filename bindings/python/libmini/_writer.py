@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain
 from typing import IO, Any, Protocol, Self, TypeAlias, Unpack
@@ -170,7 +171,8 @@ class Writer:
         formats = {".".join(map(quote, names)): form for names, form in described}
         found = [ColumnStatistics(*column) for column in self._statistics]
         return [
-            column._replace(
+            replace(
+                column,
                 min=_typed(column.min, formats.get(column.path)),
                 max=_typed(column.max, formats.get(column.path)),
             )

@@ -20,7 +20,7 @@ static bool make_room(mini_py_decoded *decoded) {
 }
 
 static bool keep_row_numbers(const mini_scan *scan, mini_py_batch *batch) {
-  const mini_range *runs = mini_scan_batch_rows(scan, &batch->run_count);
+  const mini_range *runs = mini_scan_batch_ranges(scan, &batch->run_count);
   batch->runs = malloc(batch->run_count * sizeof *runs);
   if (batch->runs) memcpy(batch->runs, runs, batch->run_count * sizeof *runs);
   return batch->runs != NULL;

@@ -147,8 +147,8 @@ static PyObject *split(PyObject *self, PyObject *args) {
     mini_ranges ranges;
     mini_error err;
     mini_status status;
-    MINI_PY_UNLOCKED(status = mini_file_split(mini_py_file_of(self), reading.options.columns, parts,
-                                              &ranges, &err));
+    MINI_PY_UNLOCKED(
+        status = mini_file_split(mini_py_file_of(self), parts, &reading.options, &ranges, &err));
     result = mini_py_finish_ranges(status, &ranges, &err);
   }
   mini_py_reading_free(&reading);

@@ -70,7 +70,7 @@ PyObject *mini_py_file_prune(PyObject *self, PyObject *predicates) {
     mini_ranges ranges;
     mini_error err;
     mini_status status;
-    MINI_PY_UNLOCKED(status = mini_file_prune(file, all, (size_t)count, &ranges, &err));
+    MINI_PY_UNLOCKED(status = mini_file_prune(file, all, (size_t)count, NULL, &ranges, &err));
     result = mini_py_finish_ranges(status, &ranges, &err);
   }
   for (Py_ssize_t i = 0; i < count; i++) free((void *)all[i].values);

@@ -60,7 +60,7 @@ static void check_batch(const table_file *file, const mini_scan *scan,
   const char *fault = table_fault(schema, batch);
   insist(!fault, fault);
   size_t count = 0;
-  const mini_range *runs = mini_scan_batch_rows(scan, &count);
+  const mini_range *runs = mini_scan_batch_ranges(scan, &count);
   int64_t slot = 0;
   for (size_t i = 0; i < count; i++) {
     for (uint64_t row = runs[i].start; row < runs[i].stop; row++) {

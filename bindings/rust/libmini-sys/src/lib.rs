@@ -444,7 +444,7 @@ unsafe extern "C" {
         out: *mut ArrowArray,
         err: *mut mini_error,
     ) -> mini_status;
-    pub fn mini_scan_batch_rows(scan: *const mini_scan, count: *mut usize) -> *const mini_range;
+    pub fn mini_scan_batch_ranges(scan: *const mini_scan, count: *mut usize) -> *const mini_range;
     pub fn mini_scan_byte_ranges(
         scan: *mut mini_scan,
         out: *mut mini_ranges,
@@ -455,8 +455,8 @@ unsafe extern "C" {
     pub fn mini_scan_close(scan: *mut mini_scan);
     pub fn mini_file_split(
         file: *mut mini_file,
-        columns: *const mini_columns,
         parts: usize,
+        options: *const mini_read_options,
         out: *mut mini_ranges,
         err: *mut mini_error,
     ) -> mini_status;
@@ -518,6 +518,7 @@ unsafe extern "C" {
         file: *mut mini_file,
         predicates: *const mini_predicate,
         count: usize,
+        options: *const mini_read_options,
         out: *mut mini_ranges,
         err: *mut mini_error,
     ) -> mini_status;
@@ -660,7 +661,8 @@ pub struct mini_writer_info {
     pub written_bytes: u64,
     pub buffered_bytes: u64,
     pub estimated_bytes: u64,
-    pub columns: u64,
+    pub columns: u32,
+    pub reserved: u32,
 }
 
 #[repr(C)]

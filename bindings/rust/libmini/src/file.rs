@@ -133,27 +133,32 @@ impl File {
     }
 
     /// The ranges that may hold a row for which every predicate is true. A matching row is never
-    /// dropped; the caller still filters exactly. Without statistics, every row is kept.
-    pub fn prune(&self, predicates: &[Predicate]) -> Result<Vec<Range<u64>>> {
+    /// dropped; the caller still filters exactly. Without statistics, every row is kept. Of
+    /// `options` it uses the context and the cancel token.
+    pub fn prune(
+        &self,
+        predicates: &[Predicate],
+        options: &ReadOptions,
+    ) -> Result<Vec<Range<u64>>> {
         let lowered = predicates.iter().map(Lowered::new).collect::<Result<Vec<_>>>()?;
         let raw: Vec<_> = lowered.iter().map(Lowered::raw).collect();
-        // SAFETY: the file is open, and `lowered` outlives the call.
-        unsafe {
+        // SAFETY: the file is open, and `lowered` and the options outlive the call.
+        options.with_raw(|options| unsafe {
             receive_ranges(|out| {
-                self.failures
-                    .check(|err| sys::mini_file_prune(self.raw, raw.as_ptr(), raw.len(), out, err))
+                self.failures.check(|err| {
+                    sys::mini_file_prune(self.raw, raw.as_ptr(), raw.len(), options, out, err)
+                })
             })
-        }
+        })
     }
 
     /// Cuts the rows into `parts` ranges, or one for each row if there are fewer, in which the
     /// columns of `options` take a similar number of bytes.
     pub fn split(&self, parts: usize, options: &ReadOptions) -> Result<Vec<Range<u64>>> {
-        // SAFETY: the file is open, and the columns outlive the call.
+        // SAFETY: the file is open, and the options outlive the call.
         options.with_raw(|raw| unsafe {
             receive_ranges(|out| {
-                self.failures
-                    .check(|err| sys::mini_file_split(self.raw, raw.columns, parts, out, err))
+                self.failures.check(|err| sys::mini_file_split(self.raw, parts, raw, out, err))
             })
         })
     }

@@ -43,7 +43,7 @@ pub struct Scan {
     failures: Arc<Failures>,
     schema: SchemaRef,
     rows: u64,
-    batch_rows: Vec<Range<u64>>,
+    batch_ranges: Vec<Range<u64>>,
     ended: bool,
 }
 
@@ -72,7 +72,7 @@ impl Scan {
             failures: file.failures.clone(),
             schema,
             rows,
-            batch_rows: Vec::new(),
+            batch_ranges: Vec::new(),
             ended: false,
         })
     }
@@ -90,7 +90,7 @@ impl Scan {
     /// The next batch, or `None` at the end. After a failed read or a spent memory limit the scan
     /// has not moved, so the call may be tried again.
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
-        self.batch_rows.clear();
+        self.batch_ranges.clear();
         let mut array = FFI_ArrowArray::empty();
         let out = ptr::from_mut(&mut array).cast();
         // SAFETY: the scan is open, and `array` has the layout of an ArrowArray.
@@ -100,8 +100,8 @@ impl Scan {
         }
         let mut count = 0;
         // SAFETY: the runs are valid until the scan next moves.
-        self.batch_rows = unsafe {
-            let runs = sys::mini_scan_batch_rows(self.handle.0, &mut count);
+        self.batch_ranges = unsafe {
+            let runs = sys::mini_scan_batch_ranges(self.handle.0, &mut count);
             ranges_from(runs, count)
         };
         // The file chooses the types, and arrow-rs panics on a few that it cannot hold.
@@ -118,8 +118,8 @@ impl Scan {
     }
 
     /// The file row numbers of the last batch, as runs in the batch's order.
-    pub fn batch_rows(&self) -> &[Range<u64>] {
-        &self.batch_rows
+    pub fn batch_ranges(&self) -> &[Range<u64>] {
+        &self.batch_ranges
     }
 
     /// Byte ranges that cover all that the rest of the scan will read, for prefetching.

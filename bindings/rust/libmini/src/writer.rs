@@ -54,7 +54,7 @@ pub struct WriterInfo {
     /// The size of the file if it were finished now.
     pub estimated_bytes: u64,
     /// The number of stored columns.
-    pub columns: u64,
+    pub columns: u32,
 }
 
 /// A finished file.
@@ -206,7 +206,7 @@ impl<'a> Writer<'a> {
         // SAFETY: the writer is open.
         self.failures.check(|err| unsafe { sys::mini_writer_finish(self.raw, err) })?;
         let info = self.info();
-        let columns = (0..info.columns as u32).map(|column| self.statistics(column));
+        let columns = (0..info.columns).map(|column| self.statistics(column));
         let columns = columns.collect::<Result<_>>()?;
         Ok(Summary { rows: info.rows, bytes: info.written_bytes, columns })
     }

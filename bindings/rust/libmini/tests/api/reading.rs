@@ -25,7 +25,7 @@ fn a_scan_tells_its_rows_and_bytes() {
     let bytes = scan.byte_ranges().unwrap();
     assert!(bytes.last().unwrap().end <= file.info().bytes);
     assert_eq!(scan.next_batch().unwrap().unwrap().num_rows(), 4);
-    assert_eq!(scan.batch_rows(), [1..3, 50..52]);
+    assert_eq!(scan.batch_ranges(), [1..3, 50..52]);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn read_flags_change_the_schema() {
 fn pruning_keeps_every_match_and_little_else() {
     let file = file_of(&table(200_000));
     let keeps = |predicates: &[Predicate], row| {
-        let ranges = file.prune(predicates).unwrap();
+        let ranges = file.prune(predicates, &ReadOptions::new()).unwrap();
         assert!(ranges.iter().any(|range| range.contains(&row)), "{predicates:?}");
         ranges.iter().map(|range| range.end - range.start).sum::<u64>()
     };
@@ -74,8 +74,8 @@ fn pruning_keeps_every_match_and_little_else() {
         keeps(&[Predicate::not_equal("name", "n1"), Predicate::is_null("name")], 0),
         200_000
     );
-    assert_eq!(file.prune(&[Predicate::equal("name", "zebra")]).unwrap(), []);
-    assert_eq!(file.prune(&[Predicate::is_null("id")]).unwrap(), []);
+    assert_eq!(file.prune(&[Predicate::equal("name", "zebra")], &ReadOptions::new()).unwrap(), []);
+    assert_eq!(file.prune(&[Predicate::is_null("id")], &ReadOptions::new()).unwrap(), []);
 }
 
 #[test]
