@@ -115,7 +115,7 @@ mini_status mini_scan_byte_ranges(mini_scan *scan, mini_ranges *out, mini_error 
   mini_fetcher fetcher;
   mini_fetcher_init(&fetcher, scan->context, &scan->file->input);
   fetcher.gathering = true;
-  mini_page_cache cache = {0};
+  mini_page_cache cache = {NULL};
   mini_reading reading;
   mini_reading_init(&reading, scan->context, &scan->file->catalog);
   reading.fetcher = &fetcher;
