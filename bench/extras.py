@@ -1,0 +1,87 @@
+"""Comparisons of two settings, beside the main table. Each gives two figures for one workload."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import libmini
+from formats import Lance, LanceDataset, Mini
+from timing import take_turns, timed
+
+Pair = tuple[float, float]
+
+
+class Extra(NamedTuple):
+    title: str  # says what the first figure divided by the second means
+    measure: Callable[[pa.Table, Path, int], Pair]
+
+
+def scan_of_lances_file(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    file, dataset = str(folder / "file"), str(folder / "dataset")
+    Lance().write(file, table)
+    LanceDataset().write(dataset, table)
+    if not Mini().scan(file).equals(table):
+        raise SystemExit("libmini returned wrong data from Lance's file")
+    scans = {"file": (Lance(), file), "dataset": (LanceDataset(), dataset), "mini": (Mini(), file)}
+    timers = {name: partial(timed, partial(form.scan, path)) for name, (form, path) in scans.items()}
+    times = take_turns(timers, rounds)
+    return min(times["file"], times["dataset"]), times["mini"]
+
+
+def zstd_size(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    theirs, ours = folder / "theirs", folder / "ours"
+    pq.write_table(table, theirs, compression="zstd")
+    libmini.write(ours, table, compression="zstd")
+    return theirs.stat().st_size / 1e6, ours.stat().st_size / 1e6
+
+
+def _time_scan(path: Path, threads: int | None = None, checksums: bool = True) -> float:
+    return timed(lambda: pa.table(libmini.open(path, threads=threads, checksums=checksums).scan()), 0.2)
+
+
+def _time_write(path: Path, table: pa.Table, threads: int) -> float:
+    path.unlink(missing_ok=True)  # replacing a file waits for the disk
+    return timed(lambda: libmini.write(path, table, threads=threads), least=0)
+
+
+def _compare(first: Callable[[], float], second: Callable[[], float], rounds: int) -> Pair:
+    times = take_turns({"first": first, "second": second}, rounds)
+    return times["first"], times["second"]
+
+
+def scan_threads(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    path = folder / "file"
+    libmini.write(path, table)
+    return _compare(partial(_time_scan, path, 1), partial(_time_scan, path, 2), rounds)
+
+
+def write_threads(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    write = partial(_time_write, folder / "file", table)
+    return _compare(partial(write, 1), partial(write, 2), rounds)
+
+
+def checksum_size(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    checked, bare = folder / "checked", folder / "bare"
+    libmini.write(checked, table)
+    libmini.write(bare, table, checksums=False)
+    return checked.stat().st_size / 1e6, bare.stat().st_size / 1e6
+
+
+def checksum_scan(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    path = folder / "file"
+    libmini.write(path, table)
+    return _compare(partial(_time_scan, path), partial(_time_scan, path, checksums=False), rounds)
+
+
+EXTRAS = {
+    "foreign": Extra("Scan of Lance's own file: Lance ÷ libmini", scan_of_lances_file),
+    "zstd": Extra("Size with zstd: Parquet ÷ libmini", zstd_size),
+    "scan-threads": Extra("Scan time: one thread ÷ two", scan_threads),
+    "write-threads": Extra("Write time: one thread ÷ two", write_threads),
+    "checksum-size": Extra("Size: with checksums ÷ without", checksum_size),
+    "checksum-scan": Extra("Scan time: with checksums ÷ without", checksum_scan),
+}
