@@ -15,6 +15,9 @@ static mini_status describe(const mini_view *values, mini_range slots, mini_aren
     mini_codec flat = {.kind = MINI_CODEC_FLAT, .bits = mini_flat_bits(field)};
     return mini_codec_wrap(arena, flat, out);
   }
+  if (field->kind == MINI_KIND_NULL) {
+    return mini_codec_wrap(arena, (mini_codec){.kind = MINI_CODEC_CONSTANT}, out);
+  }
   if (field->kind != MINI_KIND_FIXED_LIST) {
     return mini_fail(err, MINI_UNSUPPORTED, "field \"%s\" cannot be stored with a fixed width",
                      mini_field_path(field).text);
@@ -61,18 +64,23 @@ uint64_t mini_list_size(const mini_codec *codec, uint64_t count, uint64_t paddin
   return mini_add(size, padded_size(count, item_bits(codec), padding));
 }
 
+static mini_status append_validity(const mini_view *items, mini_range slots, mini_buffer *out) {
+  uint64_t count = mini_range_size(slots);
+  if (items->field->kind == MINI_KIND_NULL) {
+    return mini_buffer_append_zeros(out, mini_bytes_for_bits(count));
+  }
+  return mini_bits_append(out, 8 * out->size, items->validity, items->offset + slots.start, count);
+}
+
 mini_status mini_list_encode(const mini_codec *codec, const mini_view *values, mini_range slots,
                              uint32_t part, mini_buffer *out) {
   if (slots.start == slots.stop) return MINI_OK;
   for (; is_layer(codec); codec = codec->inner) {
     slots = mini_view_child_range(values, slots);
     values = values->children;
-    if (codec->has_validity && part-- == 0) {
-      return mini_bits_append(out, 8 * out->size, values->validity, values->offset + slots.start,
-                              mini_range_size(slots));
-    }
+    if (codec->has_validity && part-- == 0) return append_validity(values, slots, out);
   }
-  return mini_flat_encode(values, slots, out);
+  return codec->kind == MINI_CODEC_CONSTANT ? MINI_OK : mini_flat_encode(values, slots, out);
 }
 
 static mini_status check_part(mini_bytes part, const char *what, uint64_t count, uint64_t bits,
@@ -123,6 +131,11 @@ mini_status mini_list_decode_one(const mini_codec *codec, const uint8_t *value, 
     if (codec->has_validity) value += mini_bytes_for_bits(count);
   }
   return mini_flat_decode(value, codec->bits, 0, count, out);
+}
+
+bool mini_list_holds_null_type(const mini_field *field) {
+  if (field->kind != MINI_KIND_FIXED_LIST) return false;
+  return field->children->kind == MINI_KIND_NULL || mini_list_holds_null_type(field->children);
 }
 
 uint64_t mini_list_plain_width(const mini_field *field) {

@@ -32,6 +32,9 @@ mini_status mini_list_decode(const mini_codec *codec, const mini_bytes *parts, u
                              uint64_t count, mini_array *out);
 mini_status mini_list_decode_one(const mini_codec *codec, const uint8_t *value, mini_array *out);
 
+/* Whether the innermost items have the type null. Such values can only be stored alone. */
+bool mini_list_holds_null_type(const mini_field *field);
+
 /* The bytes of a value of `field` if it is nothing but whole-byte items, else UINT64_MAX. The other
  * two are for such fields: they give the items of a view from `slot` on, and append `count` values,
  * with no null item, for the caller to fill. */

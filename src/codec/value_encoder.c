@@ -24,6 +24,7 @@ typedef struct encoding {
 
 bool mini_values_can_zip(const mini_field *field, uint32_t format) {
   if (field->kind == MINI_KIND_BOOL) return format >= MINI_FORMAT_2_2;
+  if (mini_list_holds_null_type(field)) return true;
   if (field->kind == MINI_KIND_FIXED_LIST) return mini_list_plain_width(field) != UINT64_MAX;
   return field->kind != MINI_KIND_DICTIONARY;
 }

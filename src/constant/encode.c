@@ -88,8 +88,8 @@ static bool all_equal(const mini_view *values) {
 bool mini_constant_suits(const mini_page_input *input) {
   const mini_field *field = input->values.field;
   if (input->format == MINI_FORMAT_2_1 || input->nulls == input->values.length) return false;
-  /* Lance reads values of no bytes in no other form. */
-  if (field->kind == MINI_KIND_FIXED && field->width == 0) return true;
+  /* Lance loses the rows of a constant of no bytes, where in other layouts it gives an error. */
+  if (field->kind == MINI_KIND_FIXED && field->width == 0) return false;
   bool scalar = field->kind == MINI_KIND_BOOL || field->kind == MINI_KIND_FIXED ||
                 field->kind == MINI_KIND_BINARY;
   /* Levels would have to be raw, which chunks beat by far. */

@@ -1,5 +1,6 @@
 #include "primitive/choose.h"
 
+#include "codec/fixed_list.h"
 #include "codec/value_codec.h"
 
 enum { WIDE_BYTES = 256, HARMLESS_IN_LARGE_CHUNKS = 64 << 20 };
@@ -60,7 +61,7 @@ bool mini_prefers_fullzip(const mini_column_settings *settings, const mini_view 
                           uint64_t valid, bool fits_in_chunks) {
   const mini_field *leaf = settings->leaf;
   if (!mini_values_can_zip(leaf, settings->format)) return false;
-  if (!fits_in_chunks) return true;
+  if (!fits_in_chunks || mini_list_holds_null_type(leaf)) return true;
   if (leaf->kind == MINI_KIND_STRUCT) return !has_only_fixed_children(leaf);
   if (settings->format == MINI_FORMAT_2_1 && troubles_old_readers(leaf)) return false;
   if (settings->hints.layout != MINI_WANT_ANY_LAYOUT)
