@@ -116,6 +116,14 @@ project_files() {
     \( -name target -o -name '.?*' \) -prune -o -type f \( "${names[@]}" \) -print | sort)
 }
 
+# snapshot FOLDER makes a bare git repository of the working tree, for the routes that clone one.
+snapshot() {
+  git init --quiet --bare "$1"
+  local git=(git -C "$root" --git-dir "$1" --work-tree "$root" -c user.name=test -c user.email=test@localhost)
+  "${git[@]}" add --all
+  "${git[@]}" commit --quiet --no-gpg-sign --no-verify --message Snapshot
+}
+
 skipped_status=77
 
 # Ends a step that this machine cannot run.

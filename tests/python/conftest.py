@@ -2,7 +2,9 @@
 
 import logging
 import os
+import socketserver
 import threading
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +14,8 @@ import pytest
 import libmini
 
 # Set before the libraries that read them are imported.
-for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_ENDPOINT_URL_S3", "RAY_ADDRESS"):
-    os.environ.pop(name, None)
+for name in [name for name in os.environ if name.startswith(("AWS_", "RAY_"))]:
+    del os.environ[name]
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
@@ -21,11 +23,9 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     AWS_CONFIG_FILE=os.devnull,
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-    RAY_USAGE_STATS_ENABLED="0",
+    RAY_USAGE_STATS_ENABLED="0",  # also stops Ray Data from querying a Prometheus on this machine
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # on any system, this keeps Ray to the loopback address
 )
-for name in ("no_proxy", "NO_PROXY"):
-    os.environ[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1", "localhost"]))
 
 
 @pytest.fixture(scope="session")
@@ -68,13 +68,52 @@ def damaged_bytes(sample_path):
     return bytes(data)
 
 
+@contextmanager
+def serving(server):
+    """Runs a server on a thread, and gives its URL."""
+    thread = threading.Thread(target=server.serve_forever)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.server_address[1]}"
+    finally:
+        server.shutdown()
+        thread.join()
+        server.server_close()
+
+
+@pytest.fixture(scope="session")
+def dead_end():
+    """A proxy that forwards nothing: its URL, and the first line of each request that it got."""
+    requests = []
+
+    class Refuse(socketserver.StreamRequestHandler):
+        def handle(self):
+            requests.append(self.rfile.readline())
+
+    with serving(socketserver.TCPServer(("127.0.0.1", 0), Refuse)) as url:
+        yield url, requests
+
+
+@pytest.fixture(scope="module")
+def loopback_only(dead_end):
+    """Should a newer Ray or S3 client ignore our settings, its HTTP requests stop here and fail the run."""
+    url, requests = dead_end
+    requests.clear()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {"http_proxy": url, "https_proxy": url, "no_proxy": "127.0.0.1"}.items():
+            patch.setenv(name, value)
+            patch.setenv(name.upper(), value)
+        yield
+    assert requests == []
+
+
 class S3(NamedTuple):
     endpoint: str
     requests: list  # (method, path, Range header) of each request so far
 
 
 @pytest.fixture(scope="module")
-def s3():
+def s3(loopback_only):
     """An S3 server on loopback, with the bucket `bucket`. It is also the default endpoint meanwhile."""
     import boto3
     from moto.moto_server.werkzeug_app import create_backend_app
@@ -88,21 +127,14 @@ def s3():
         return app(environ, start_response)
 
     server = make_server("127.0.0.1", 0, counting, threaded=True)
-    thread = threading.Thread(target=server.serve_forever)
-    thread.start()
-    endpoint = f"http://127.0.0.1:{server.server_port}"
-    try:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("AWS_ENDPOINT_URL", endpoint)
-            boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket="bucket")
-            yield S3(endpoint, requests)
-    finally:
-        server.shutdown()
-        thread.join()
+    with serving(server) as endpoint, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", endpoint)
+        boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket="bucket")
+        yield S3(endpoint, requests)
 
 
 @pytest.fixture(scope="module")
-def ray_cluster(tmp_path_factory):
+def ray_cluster(tmp_path_factory, loopback_only):
     """A local Ray cluster."""
     import ray
     import ray.data

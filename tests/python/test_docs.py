@@ -1,6 +1,9 @@
 """Runs the Python examples of the README and the manual. Those of one page run in order, and share names."""
 
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,3 +41,5 @@ def test_examples(page, tmp_path, monkeypatch, request):
     for block in BLOCK.finditer(text):
         lines_above = "\n" * text.count("\n", 0, block.start(1))  # so that a traceback points into the page
         exec(compile(lines_above + block[1], page, "exec"), names)
+    for line in re.findall(r"^python (-m libmini .*)$", text, re.MULTILINE):
+        subprocess.run([sys.executable, *shlex.split(line, comments=True)], check=True)

@@ -41,7 +41,7 @@ def main(arguments: list[str] | None = None) -> int:
     """Runs the command, and gives its exit code."""
     args = _parser().parse_args(arguments)
     if not find_spec("pyarrow"):
-        return _fail("convert needs pyarrow: pip install 'libmini[convert]'")
+        return _fail("convert needs pyarrow: pip install pyarrow")
     import pyarrow
 
     from ._convert import convert

@@ -38,7 +38,7 @@ def _from_url(url: str, storage_options: Mapping[str, Any] | None) -> tuple[Any,
 
         filesystem, path = pyarrow.fs.FileSystem.from_uri(url)
     else:
-        raise UnsupportedError("opening a URL needs fsspec: pip install 'libmini[remote]'")
+        raise UnsupportedError("opening a URL needs fsspec: pip install fsspec")
     return filesystem, path
 
 

@@ -1,4 +1,4 @@
-"""A Ray Data source and sink for many Lance files. It needs `pip install 'libmini[ray]'`.
+"""A Ray Data source and sink for many Lance files. It needs `pip install 'ray[data]'`.
 
 dataset = libmini.ray.read("folder").filter(expr=col("day") >= 20).select_columns(["day", "delay"])
 libmini.ray.write(dataset, "other-folder")
