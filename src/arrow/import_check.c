@@ -64,6 +64,7 @@ static mini_status check_structure(const mini_view *view, mini_range slots, mini
                      mini_field_path(field).text, view->length, slots.stop);
   }
   if (slots.start == slots.stop) return MINI_OK;
+  assert(view->offsets || field->kind != MINI_KIND_LIST);
   if (view->offsets) MINI_TRY(check_offsets(view, slots, err));
   for (uint64_t slot = slots.start; field->view && slot < slots.stop; slot++) {
     if (mini_view_is_valid(view, slot) && !view_is_inside(view, slot)) {

@@ -21,11 +21,15 @@ mini_status mini_fail_system(mini_error *err, int system_error, const char *form
 void mini_error_locate(mini_error *err, mini_status status, const char *format, ...)
     MINI_PRINTF(3, 4);
 
+static inline void mini_error_clear(mini_error *err) {
+  err->system_error = 0;
+  err->message[0] = '\0';
+}
+
 /* The first step of a public function: gives `err`, or `spare` if that is NULL, cleared. */
 static inline mini_error *mini_error_begin(mini_error *err, mini_error *spare) {
   if (!err) err = spare;
-  err->system_error = 0;
-  err->message[0] = '\0';
+  mini_error_clear(err);
   return err;
 }
 

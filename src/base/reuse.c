@@ -31,6 +31,7 @@ static void unlock(mini_reuse *reuse) {
 }
 
 static ring *class_of(mini_reuse *reuse, uint64_t size) {
+  assert(size >= MINI_REUSE_MIN_BYTES);
   unsigned bits = mini_bit_length(size);
   size_t doublings = bits - mini_bit_length(MINI_REUSE_MIN_BYTES);
   return &reuse->by_class[doublings * 4 + ((size >> (bits - 3)) & 3)];

@@ -90,8 +90,8 @@ static mini_status copy_children(projector *self, const choice *chosen, mini_fie
       MINI_TRY(copy_field(self, child->field, child, &out->children[i]));
       child = child->next;
     } else {
-      MINI_TRY(copy_field(self, &stored->children[i], chosen && i ? chosen->by_position[i] : NULL,
-                          &out->children[i]));
+      const choice *part = i > 0 && chosen && chosen->by_position ? chosen->by_position[i] : NULL;
+      MINI_TRY(copy_field(self, &stored->children[i], part, &out->children[i]));
     }
   }
   return MINI_OK;

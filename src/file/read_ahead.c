@@ -42,6 +42,7 @@ static mini_status fetch_rows(mini_scan *scan, mini_rows rows, uint64_t most, ui
 /* A little under the budget, in whole batches where there is room for one. */
 static uint64_t rows_for(double bytes_per_row, uint64_t budget, uint64_t batch_rows,
                          uint64_t left) {
+  assert(batch_rows > 0);
   double fitting = 0.9 * (double)budget / bytes_per_row;
   if (bytes_per_row <= 0 || fitting >= (double)left) return left;
   uint64_t rows = mini_max((uint64_t)fitting, 1);

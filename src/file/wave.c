@@ -247,7 +247,7 @@ static mini_status keep_finished(mini_scan *scan, mini_status status, mini_error
   }
   drop_batches_from(scan, kept);
   if (kept == 0) return status;
-  mini_error_begin(err, NULL);
+  mini_error_clear(err);
   return MINI_OK;
 }
 

@@ -16,14 +16,14 @@ enum { FILE_ALIGN = 64, TAIL_BYTES_PER_FIELD = 128 };
 /* Each call works on the writer's own error, which stays as the first failure left it. */
 static mini_status begin(mini_writer *writer) {
   if (writer->failure != MINI_OK) return writer->failure;
-  mini_error_begin(&writer->error, NULL);
+  mini_error_clear(&writer->error);
   if (!writer->statistics) return mini_check_cancel(&writer->options.cancel);
   return mini_fail(&writer->error, MINI_INVALID_ARGUMENT, "the file is already finished");
 }
 
 static mini_status end(mini_writer *writer, mini_status status, mini_error *err) {
   if (status == MINI_OK) {
-    if (err) mini_error_begin(err, NULL);
+    if (err) mini_error_clear(err);
     return MINI_OK;
   }
   writer->failure = mini_error_end(&writer->error, status);
@@ -38,7 +38,7 @@ static mini_status check_last_batch(mini_writer *writer) {
     const mini_field *packed = NULL;
     mini_status status = mini_held_check(&writer->held, &packed, &writer->error);
     if (!packed || writer->encoded_rows) return status;
-    mini_error_begin(&writer->error, NULL);
+    mini_error_clear(&writer->error);
     mini_field *own = &packed->parent->children[packed - packed->parent->children];
     MINI_TRY(
         mini_writer_set_columns(writer, mini_schema_unpack(writer->schema, own), &writer->error));

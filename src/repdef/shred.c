@@ -367,7 +367,7 @@ static mini_status make_masks(shredder *self, mini_workspace *work) {
   for (uint64_t word = 0; word < mini_ceil_div(out->count, 64); word++)
     starts[word] = ~starts[word];
   out->starts = (uint8_t *)starts;
-  if (out->valid) merge_value_codes(self);
+  if (self->value_codes && out->valid) merge_value_codes(self);
   return MINI_OK;
 }
 

@@ -149,12 +149,12 @@ static mini_status append_offsets(const block *self, const mask *slots, const ma
   return MINI_OK;
 }
 
-/* The entries at which a layer has a slot. `counted` matters only if the layer is spread. */
+/* The entries at which a layer has a slot. `counted` is NULL until a layer is spread. */
 static void find_slots(const block *self, const mini_layer *layer, const mask *counted,
                        mask *slots) {
   def_at_most(self, layer->reach, slots);
   keep_starts(self, layer->depth, slots);
-  for (size_t i = 0; layer->spread > 1 && i < self->words; i++)
+  for (size_t i = 0; counted && layer->spread > 1 && i < self->words; i++)
     slots->words[i] &= counted->words[i];
 }
 
@@ -163,21 +163,25 @@ static mini_status unshred_block(const block *self, const mini_nesting *nesting,
   MINI_TRY(check_range(self, self->rep, nesting->max_rep, "repetition"));
   MINI_TRY(check_range(self, self->def, nesting->max_def, "definition"));
   const mini_layer *layer = nesting->layers;
-  mask counted;
+  mask first_elements;
+  mask *counted = NULL;
   mask both[2];
   mask *slots = &both[0];
-  find_slots(self, layer, &counted, slots);
+  find_slots(self, layer, counted, slots);
   MINI_TRY(append_slots(self, layer, slots, array));
   while (owns_parent(array)) {
     array = array->parent;
     layer++;
     const mask *inner = slots;
     bool spreads = layer->spread > layer[-1].spread;
-    if (spreads && layer[-1].spread == 1) set_all(self, &counted);
-    if (spreads) drop_later_elements(self, layer, array, &counted);
+    if (spreads && !counted) {
+      counted = &first_elements;
+      set_all(self, counted);
+    }
+    if (spreads) drop_later_elements(self, layer, array, counted);
     if (spreads || layer->is_list) {
       slots = &both[slots == both];
-      find_slots(self, layer, &counted, slots);
+      find_slots(self, layer, counted, slots);
     }
     MINI_TRY(append_slots(self, layer, slots, array));
     array->length = array->validity.count;

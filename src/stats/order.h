@@ -41,6 +41,7 @@ MINI_INLINE int64_t mini_sign_extend(uint64_t bits, size_t width) {
  * Applied to a key, it gives the float's bits back. Integers are used throughout, since a host that
  * flushes denormals to zero would change what floating-point instructions say. */
 MINI_INLINE int64_t mini_float_key(uint64_t bits, size_t width) {
+  assert(width >= 2);
   int64_t value = mini_sign_extend(bits, width);
   return value ^ (int64_t)((uint64_t)(value >> 63) >> (65 - 8 * width));
 }

@@ -176,7 +176,7 @@ static void put_type(dice *d, int depth, char *out);
 static void put_fields(dice *d, int depth, char *out) {
   static const char *const names[] = {"a=", " b=", " c="};
   uint32_t count = 1 + dice_roll(d, depth > 2 ? 1 : 3);
-  for (uint32_t i = 0; i < count; i++) {
+  for (uint32_t i = 0; i < count && i < sizeof names / sizeof *names; i++) {
     put(out, names[i]);
     put_type(d, depth + 1, out);
   }
