@@ -52,6 +52,7 @@ mini_status mini_block_decode(mini_workspace *work, const mini_codec *codec, min
                      "a block decodes to %" PRIu64 " bytes, over the limit of %" PRIu64, size,
                      work->max_decoded_bytes);
   }
+  MINI_TRY(mini_workspace_spend(work, size));
   MINI_TRY(mini_buffer_reserve(out, mini_add(size, spare)));
   if (size == 0) return MINI_OK;
   uint8_t *values = mini_buffer_end(out);

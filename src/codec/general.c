@@ -43,7 +43,7 @@ void mini_compressors_free(mini_workspace *work) {
 }
 
 /* Judges the size that `stored` bytes claim to hold, before any memory is spent on it. */
-static mini_status check_claim(const mini_workspace *work, const char *scheme, uint64_t claimed,
+static mini_status check_claim(mini_workspace *work, const char *scheme, uint64_t claimed,
                                size_t stored, uint64_t best_ratio) {
   if (claimed > mini_mul(stored, best_ratio)) {
     return mini_fail(work->err, MINI_CORRUPT, "%zu bytes of %s data claim to hold %" PRIu64, stored,
@@ -54,7 +54,7 @@ static mini_status check_claim(const mini_workspace *work, const char *scheme, u
                      "%s data holds %" PRIu64 " bytes, and max_decoded_bytes is %" PRIu64, scheme,
                      claimed, work->max_decoded_bytes);
   }
-  return MINI_OK;
+  return mini_workspace_spend(work, claimed);
 }
 
 static mini_status check_outcome(const mini_workspace *work, const char *scheme, uint64_t claimed,
@@ -204,6 +204,7 @@ static mini_status decode_unsized_frame(mini_workspace *work, mini_bytes frame, 
   bool cramped = false;
   do {
     room = mini_min(mini_mul(room, 4), most);
+    MINI_TRY(mini_workspace_spend(work, room));
     MINI_TRY(decode_frame(work, frame, room, out, &size));
     cramped = ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall;
   } while (cramped && room < most);

@@ -61,9 +61,16 @@ static mini_status fetch_window(mini_scan *scan, uint64_t batch_rows, mini_slice
   for (int tries = 1;; tries++) {
     uint64_t bytes = 0;
     MINI_TRY(mini_slice_take(slice, &scan->selection, scan->position, rows, UINT64_MAX));
+    MINI_TRY(mini_scan_readings(scan, 1, err));
     mini_status status = fetch_rows(scan, mini_slice_rows(slice), most, &bytes, err);
-    if (status != MINI_TOO_BIG || most == UINT64_MAX) return status;
+    if (status != MINI_TOO_BIG) return status;
     scan->fetcher.wanted.size = 0;
+    if (mini_scan_retreat(scan, &rows)) {
+      if (slice->rows == 1) return mini_scan_refuse_row(scan, err);
+      rows = mini_min(rows, batch_rows);
+      continue;
+    }
+    if (most == UINT64_MAX) return mini_scan_refuse_row(scan, err);
     if (rows == 1 || tries > MOST_NARROWINGS || bytes > bytes_before - bytes_before / 8) {
       most = UINT64_MAX;
     } else {
@@ -74,7 +81,6 @@ static mini_status fetch_window(mini_scan *scan, uint64_t batch_rows, mini_slice
 }
 
 mini_status mini_scan_read_ahead(mini_scan *scan, uint64_t batch_rows, mini_error *err) {
-  MINI_TRY(mini_scan_readings(scan, 1, err));
   mini_fetcher_clear(&scan->fetcher);
   for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_sweep(&scan->parts[i].cache);
   mini_buffer empty = mini_buffer_empty(scan->context);
@@ -122,6 +128,7 @@ mini_status mini_scan_byte_ranges(mini_scan *scan, mini_ranges *out, mini_error 
   reading.fetcher = &fetcher;
   reading.cache = &cache;
   reading.work.err = err;
+  reading.work.allowance = mini_scan_allowance(scan);
   mini_buffer empty = mini_buffer_empty(scan->context);
   mini_slice slice = {.runs = empty, .sorted = empty};
   mini_status status = cover(scan, &reading, &slice);

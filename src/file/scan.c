@@ -7,6 +7,12 @@
 #include "primitive/read.h"
 #include "v2_0/reader.h"
 
+enum {
+  PASSES_OVER_A_BYTE = 4,          /* a dictionary is fetched, decompressed, unpacked and kept */
+  ALLOWANCE_PER_FIELD = 128 << 10, /* one row costs a chunk and a page's state in every column */
+  RETREAT_DIVISOR = 16
+};
+
 static void list_parts(mini_scan *scan, const mini_field *field) {
   for (uint32_t i = 0; i < field->child_count; i++) {
     const mini_field *child = &field->children[i];
@@ -84,8 +90,35 @@ mini_status mini_scan_readings(mini_scan *scan, uint32_t threads, mini_error *er
     reading->verifying = scan->verifying;
     reading->share_state = scan->is_take;
   }
+  for (uint32_t i = 0; i < scan->reading_count; i++) {
+    scan->readings[i].work.allowance = mini_scan_allowance(scan);
+  }
   scan->readings->work.err = err;
   return MINI_OK;
+}
+
+uint64_t mini_scan_allowance(const mini_scan *scan) {
+  return mini_add(mini_mul(scan->file->catalog.limits.decoded_bytes, PASSES_OVER_A_BYTE),
+                  (uint64_t)scan->projection.decoded->node_count * ALLOWANCE_PER_FIELD);
+}
+
+bool mini_scan_retreat(mini_scan *scan, uint64_t *rows) {
+  bool spent = false;
+  for (uint32_t i = 0; i < scan->reading_count; i++) spent |= !scan->readings[i].work.allowance;
+  if (!spent) return false;
+  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+  scan->fetched_rows = 0; /* what the states were made of may no longer be at hand */
+  *rows = mini_max(*rows / RETREAT_DIVISOR, 1);
+  return true;
+}
+
+mini_status mini_scan_refuse_row(const mini_scan *scan, mini_error *err) {
+  return mini_fail(err, MINI_LIMIT,
+                   "row %" PRIu64
+                   " alone is more than its offsets can hold or than max_decoded_bytes (%" PRIu64
+                   ") allows",
+                   mini_selection_row(&scan->selection, scan->position),
+                   scan->file->catalog.limits.decoded_bytes);
 }
 
 mini_status mini_scan_read_part(mini_scan *scan, mini_reading *reading, size_t part, mini_rows rows,

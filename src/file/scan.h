@@ -67,8 +67,19 @@ struct mini_scan {
 mini_status mini_scan_create(mini_file *file, const mini_read_options *options, bool is_take,
                              mini_scan **out, mini_error *err);
 
-/* Sees that the first `threads` readings exist, and that the first reports to `err`. */
+/* Sees that the first `threads` readings exist, that each has a full allowance, and that the first
+ * reports to `err`. */
 mini_status mini_scan_readings(mini_scan *scan, uint32_t threads, mini_error *err);
+
+/* What one thread may spend on a wave or a rehearsal: see mini_workspace_spend(). */
+uint64_t mini_scan_allowance(const mini_scan *scan);
+
+/* If a reading has spent its allowance, drops the page states, which would otherwise pile up from
+ * one attempt to the next, and cuts `*rows` steeply, as each attempt takes long. */
+bool mini_scan_retreat(mini_scan *scan, uint64_t *rows);
+
+/* Gives MINI_LIMIT for the next row. */
+mini_status mini_scan_refuse_row(const mini_scan *scan, mini_error *err);
 
 /* Decodes `rows` of one part into `out`, or with NULL rehearses them. */
 mini_status mini_scan_read_part(mini_scan *scan, mini_reading *reading, size_t part, mini_rows rows,

@@ -242,6 +242,7 @@ static mini_status keep_finished(mini_scan *scan, mini_status status, mini_error
   }
   if (status == MINI_TOO_BIG && kept < scan->batch_count) {
     scan->row_cap = mini_max(1, scan->batches[kept].slice.rows / 2);
+    mini_scan_retreat(scan, &scan->row_cap);
   } else if (status == MINI_OK) {
     scan->row_cap = mini_mul(scan->row_cap, 2);
   }
@@ -275,11 +276,5 @@ mini_status mini_scan_decode_wave(mini_scan *scan, mini_error *err) {
   mini_fetcher_clear(&scan->fetcher);
   if (status == MINI_PENDING)
     return mini_fail(err, MINI_CORRUPT, "an index points outside the rows that it describes");
-  if (status != MINI_TOO_BIG) return status;
-  return mini_fail(err, MINI_LIMIT,
-                   "row %" PRIu64
-                   " alone is more than its offsets can hold or than max_decoded_bytes (%" PRIu64
-                   ") allows",
-                   mini_selection_row(&scan->selection, scan->position),
-                   scan->file->catalog.limits.decoded_bytes);
+  return status == MINI_TOO_BIG ? mini_scan_refuse_row(scan, err) : status;
 }

@@ -82,6 +82,7 @@ mini_status mini_blocks_fetch(mini_blocks *blocks, mini_range bytes, const uint8
     mini_range wide = widen(blocks, bytes);
     mini_bytes fetched;
     blocks->held_data = NULL;
+    MINI_TRY(mini_workspace_spend(&blocks->reading->work, mini_range_size(wide)));
     MINI_TRY(mini_fetch(blocks->reading->fetcher, blocks->buffer.offset + wide.start,
                         mini_range_size(wide), blocks->scratch, &fetched,
                         blocks->reading->work.err));

@@ -16,7 +16,7 @@ typedef struct mini_page_state {
   uint64_t bytes; /* that it holds */
   /* The cache's own: */
   const mini_page *page;
-  struct mini_page_state *next;
+  _Atomic(struct mini_page_state *) below[2];
   atomic_bool used;
 } mini_page_state;
 

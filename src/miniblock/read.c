@@ -83,6 +83,7 @@ static uint64_t expected_values(const mini_miniblock_reader *reader, mini_rows r
   mini_range chunks = chunks_of_rows(reader, 0, all);
   uint64_t values =
       reader->chunks[chunks.stop].first_value - reader->chunks[chunks.start].first_value;
+  values = mini_min(values, mini_range_size(chunks) * MINI_CHUNK_MAX_LEVELS); /* not yet checked */
   return (uint64_t)((double)values * (double)count / (double)mini_range_size(all));
 }
 
@@ -92,9 +93,9 @@ static mini_status reserve_like(mini_array *array, uint64_t more) {
     MINI_TRY(mini_array_reserve_offsets(array, more));
     more += more / 16;
   }
-  double each = (double)array->data.size / (double)array->length;
-  mini_status status =
-      each > 0 ? mini_buffer_reserve(&array->data, (uint64_t)(each * (double)more)) : MINI_OK;
+  double bytes = (double)array->data.size / (double)array->length * (double)more;
+  if (bytes == 0 || bytes > (double)INT64_MAX) return MINI_OK;
+  mini_status status = mini_buffer_reserve(&array->data, (uint64_t)bytes);
   return status == MINI_TOO_BIG ? MINI_OK : status; /* it was only a guess */
 }
 
@@ -112,6 +113,7 @@ static mini_status read_runs(mini_reading *reading, const mini_miniblock_reader 
         MINI_TRY(mini_check_cancel(&reading->cancel));
         span = span_from(reading, reader, chunk, run, end);
         mini_extent extent = extent_of(reader, span);
+        MINI_TRY(mini_workspace_spend(&reading->work, extent.size));
         MINI_TRY(mini_fetch(reading->fetcher, extent.offset, extent.size, &reading->fetched,
                             &fetched, reading->work.err));
       }

@@ -32,19 +32,31 @@ static mini_status append_blob(mini_reading *reading, mini_extent blob, bool che
                              mini_load32(into + blob.size), "a blob");
 }
 
-/* Decodes descriptors into a table of their own. A rehearsal has to see them too, so it first asks
- * for all of them, and goes on only if they are at hand. */
+/* A rehearsal has to see the descriptors too, so it first asks for all of them, and goes on only if
+ * they are at hand. It has no batch whose budget would bound them, and gives them their own, which
+ * ends with this call: the table must not grow afterwards. */
+static mini_status rehearse_descriptors(mini_reading *reading, const mini_open_page *page,
+                                        mini_rows rows, mini_array **table) {
+  uint64_t wanted = reading->fetcher->wanted.size;
+  MINI_TRY(mini_page_read(reading, page, rows, NULL));
+  if (reading->fetcher->wanted.size > wanted) return MINI_PENDING;
+  mini_budget budget;
+  atomic_init(&budget.left, (int_fast64_t)mini_min(reading->work.allowance / 4, INT64_MAX));
+  MINI_TRY(mini_array_create(reading->work.context, page->stored.field, &budget, table));
+  mini_status status = mini_page_read(reading, page, rows, &(mini_target){*table, *table});
+  if (status != MINI_OK && status != MINI_TOO_BIG) return status;
+  return mini_workspace_spend(&reading->work,
+                              status == MINI_OK ? mini_array_size(*table) : UINT64_MAX);
+}
+
+/* Decodes descriptors into a table of their own. */
 static mini_status read_descriptors(mini_reading *reading, const mini_open_page *page,
                                     mini_rows rows, mini_array *out, bool own_levels,
                                     mini_array **descriptors) {
-  if (!out) {
-    uint64_t wanted = reading->fetcher->wanted.size;
-    MINI_TRY(mini_page_read(reading, page, rows, NULL));
-    if (reading->fetcher->wanted.size > wanted) return MINI_PENDING;
-  }
-  MINI_TRY(mini_array_create(reading->work.context, page->stored.field,
-                             out ? out->data.budget : NULL, descriptors));
-  mini_target target = {out && !own_levels ? out : *descriptors, *descriptors};
+  if (!out) return rehearse_descriptors(reading, page, rows, descriptors);
+  MINI_TRY(
+      mini_array_create(reading->work.context, page->stored.field, out->data.budget, descriptors));
+  mini_target target = {own_levels ? *descriptors : out, *descriptors};
   return mini_page_read(reading, page, rows, &target);
 }
 

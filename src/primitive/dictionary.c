@@ -23,6 +23,7 @@ static bool is_valid(const mini_array *out, uint64_t slot) {
 /* Only the entries that are used join the merged dictionary. */
 static mini_status remap_keys(mini_reading *reading, const mini_view *entries, uint64_t start,
                               mini_interner *interner, mini_array *out) {
+  MINI_TRY(mini_workspace_spend(&reading->work, entries->length * sizeof(uint64_t)));
   reading->masks.size = 0;
   MINI_TRY(mini_buffer_append_zeros(&reading->masks, entries->length * sizeof(uint64_t)));
   uint64_t *known = (uint64_t *)reading->masks.data; /* 1 + each entry's new key */

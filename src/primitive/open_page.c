@@ -68,7 +68,7 @@ mini_status mini_page_open(mini_reading *reading, const mini_field *field,
     self->state.bytes += dictionary->array.data.capacity + dictionary->array.offsets.capacity;
   *out = (const mini_open_page *)mini_page_cache_add(reading->cache, reading->catalog, page,
                                                      &self->state, reading->share_state);
-  return MINI_OK;
+  return mini_workspace_spend(&reading->work, (*out)->state.bytes);
 }
 
 mini_status mini_page_read(mini_reading *reading, const mini_open_page *page, mini_rows rows,

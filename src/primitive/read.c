@@ -103,7 +103,7 @@ static mini_status read_page(column_reader *self, mini_page *page, mini_rows row
   }
   if (self->covering && status <= MINI_OK) {
     bool blobs = field->kind == MINI_KIND_BINARY && field->storage != MINI_STORED_PLAIN;
-    if (status == MINI_PENDING) status = mini_page_cover(self->reading, page, blobs);
+    if (status != MINI_OK) status = mini_page_cover(self->reading, page, blobs);
     mini_page_cache_free(self->reading->cache);
   }
   return status;

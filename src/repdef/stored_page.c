@@ -22,6 +22,7 @@ mini_status mini_page_fetch_buffer(mini_reading *reading, const mini_stored_page
                                    uint32_t index, const char *what, mini_bytes *out) {
   const mini_page *page = stored->page;
   mini_extent extent = page->buffers[index];
+  MINI_TRY(mini_workspace_spend(&reading->work, extent.size));
   MINI_TRY(mini_fetch(reading->fetcher, extent.offset, extent.size, &reading->fetched, out,
                       reading->work.err));
   if (!reading->checksums || !page->checksums) return MINI_OK;

@@ -194,6 +194,7 @@ static mini_status unshred_block(const block *self, const mini_nesting *nesting,
 
 mini_status mini_unshred(mini_workspace *work, const mini_nesting *nesting, const uint16_t *rep,
                          const uint16_t *def, uint64_t count, mini_array *leaf) {
+  MINI_TRY(mini_workspace_spend(work, count));
   if (!rep && !def && !owns_parent(leaf))
     return mini_validity_append(&leaf->validity, NULL, 0, count);
   block self = {.work = work, .cpu = work->context->cpu, .max_def = nesting->max_def};

@@ -29,6 +29,7 @@ static mini_status unpack_bits(const mini_v2_page *page, const mini_node *node, 
                      "a bit-packed buffer holds %" PRIu64 " bytes, past max_decoded_bytes",
                      count * width);
   }
+  MINI_TRY(mini_workspace_spend(&page->reading->work, count * width));
   MINI_TRY(mini_buffer_reserve(out, count * width));
   uint64_t sign = (uint64_t)node->is_signed << (node->packed_bits - 1);
   for (uint64_t i = 0; i < count; i++) {
@@ -135,7 +136,7 @@ mini_status mini_v2_open_page(mini_v2_page *page, mini_v2_role role) {
   if (!state->loaded) return MINI_OK;
   page->state = (mini_v2_state *)mini_page_cache_add(reading->cache, reading->catalog, page->page,
                                                      &state->base, reading->share_state);
-  return MINI_OK;
+  return mini_workspace_spend(&reading->work, page->state->base.bytes);
 }
 
 void mini_v2_close_page(mini_v2_page *page) {
