@@ -108,6 +108,13 @@ build() {
   if [[ -t 1 ]]; then "${command[@]}"; else quietly "${command[@]}"; fi
 }
 
+# Older sanitizer runtimes crash at start under the address randomisation of newer kernels.
+run_sanitized() {
+  local launcher=(env)
+  if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
+  UBSAN_OPTIONS=print_stacktrace=1 "${launcher[@]}" "$@"
+}
+
 # The project's files that match the given patterns, relative to its root, one a line.
 project_files() {
   local pattern names=(-false)

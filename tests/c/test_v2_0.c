@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "support/old_file.h"
+#include "support/samples.h"
 
 typedef struct attempt {
   mini_bytes file;
@@ -93,6 +94,7 @@ static void assert_reads(mini_bytes file, uint64_t rows, const char *all, const 
     assert_text((attempt){file, remote, .options.batch_rows = 1}, all);
     assert_text((attempt){file, remote, .rows = (const uint64_t[]){rows - 1, 0}, 2}, ends);
   }
+  keep_as_seed(file);
   starved_file = file;
   assert_true(starve(read_starved) > 0);
   flip_bits(file);

@@ -89,7 +89,8 @@ mini_status memory_source_open(memory_source *source, uint64_t flags,
   return mini_file_open(&callbacks, options, out, err);
 }
 
-static void append(memory_sink *sink, mini_bytes piece) {
+void memory_sink_append(memory_sink *sink, mini_bytes piece) {
+  if (piece.size == 0) return;
   if (sink->size + piece.size > sink->capacity) {
     sink->capacity = 2 * (sink->size + piece.size);
     uint8_t *larger = must_allocate(sink->capacity);
@@ -98,6 +99,7 @@ static void append(memory_sink *sink, mini_bytes piece) {
     sink->data = larger;
   }
   memcpy(sink->data + sink->size, piece.data, piece.size);
+  sink->size += piece.size;
 }
 
 static mini_status write_sink(void *state, const mini_bytes *pieces, size_t count,
@@ -106,8 +108,11 @@ static mini_status write_sink(void *state, const mini_bytes *pieces, size_t coun
   insist(!sink->committed && !sink->closes, "a sink is written before it is ended");
   if (call_fails(&sink->fuse)) return refuse(err);
   for (size_t i = 0; i < count; i++) {
-    if (pieces[i].size && !sink->discards) append(sink, pieces[i]);
-    sink->size += pieces[i].size;
+    if (sink->discards) {
+      sink->size += pieces[i].size;
+    } else {
+      memory_sink_append(sink, pieces[i]);
+    }
   }
   return MINI_OK;
 }

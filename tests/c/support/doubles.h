@@ -54,6 +54,7 @@ typedef struct memory_sink {
 } memory_sink;
 
 mini_sink memory_sink_of(memory_sink *sink);
+void memory_sink_append(memory_sink *sink, mini_bytes piece);
 void memory_sink_free(memory_sink *sink);
 
 static inline mini_bytes memory_sink_bytes(const memory_sink *sink) {
