@@ -6,7 +6,7 @@
 
 /* A token is a code, or LITERAL plus a byte that follows an escape. The escape itself is a token
  * that gives no bytes. */
-enum { LITERAL = 256, TOKENS = 512, BLOCK_CODES = 1024, STEP = 16 };
+enum { LITERAL = 256, TOKENS = 512, BLOCK_CODES = 1024, STEP = 16, TOKENS_AT_ONCE = 4 };
 
 struct mini_fsst_decoder {
   uint64_t bytes[TOKENS];
@@ -18,7 +18,7 @@ struct mini_fsst_decoder {
 typedef struct block {
   size_t count;
   uint16_t tokens[BLOCK_CODES + STEP]; /* one more than `count` tells whether a literal is owed */
-  uint16_t starts[BLOCK_CODES + STEP]; /* the low bits of the address of each token's output */
+  uint16_t starts[BLOCK_CODES + STEP]; /* of each token's output, within the block's */
 } block;
 
 mini_status mini_fsst_decoder_create(mini_bytes table, mini_arena *arena, mini_fsst_decoder **out,
@@ -138,25 +138,36 @@ static mini_status reserve_for(const mini_fsst_decoder *decoder, const block *fr
   return mini_buffer_reserve(data, size);
 }
 
-MINI_INLINE uint8_t *expand_token(const mini_fsst_decoder *decoder, block *from, size_t i,
-                                  uint8_t *to) {
-  size_t token = from->tokens[i];
-  from->starts[i] = (uint16_t)(uintptr_t)to;
-  mini_store64(to, decoder->bytes[token]);
-  return to + decoder->lengths[token];
+/* The starts are stored together: stores that alternate between two arrays take twice as long. */
+MINI_INLINE size_t expand_tokens(const mini_fsst_decoder *decoder, block *from, size_t first,
+                                 size_t count, uint8_t *out, size_t size) {
+  uint64_t bytes[TOKENS_AT_ONCE];
+  uint64_t lengths[TOKENS_AT_ONCE];
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) {
+    bytes[i] = decoder->bytes[from->tokens[first + i]];
+    lengths[i] = decoder->lengths[from->tokens[first + i]];
+  }
+  uint64_t starts = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) {
+    starts |= (uint64_t)size << 16 * i;
+    mini_store64(out + size, bytes[i]);
+    size += lengths[i];
+  }
+  mini_store64(from->starts + first, starts);
+  return size;
 }
 
-static size_t expand(const mini_fsst_decoder *decoder, block *from, uint8_t *start) {
+static size_t expand(const mini_fsst_decoder *decoder, block *from, uint8_t *out) {
   size_t count = from->count;
-  uint8_t *to = start;
+  size_t size = 0;
   size_t at = 0;
-  for (; count - at >= STEP; at += STEP) {
-#pragma GCC unroll 16
-    for (size_t i = 0; i < STEP; i++) to = expand_token(decoder, from, at + i, to);
-  }
-  for (; at < count; at++) to = expand_token(decoder, from, at, to);
-  from->starts[count] = (uint16_t)(uintptr_t)to;
-  return (size_t)(to - start);
+  for (; count - at >= TOKENS_AT_ONCE; at += TOKENS_AT_ONCE)
+    size = expand_tokens(decoder, from, at, TOKENS_AT_ONCE, out, size);
+  for (; at < count; at++) size = expand_tokens(decoder, from, at, 1, out, size);
+  from->starts[count] = (uint16_t)size;
+  return size;
 }
 
 /* Decodes the block that begins at `codes` behind the end of `out`. */
@@ -182,13 +193,12 @@ MINI_INLINE mini_status decode_strings(const mini_fsst_decoder *decoder, const m
     uint64_t base = out->data.size;
     size_t count = scratch.count = mini_min(stop - at, BLOCK_CODES);
     MINI_TRY(decode_block(decoder, coded->data + at, &state, &scratch, out, err));
-    uint16_t origin = scratch.starts[0];
     unsigned tokens_at_ends = 0;
     for (; next <= last; next += coded_width, ends += width) {
       uint64_t end = mini_load(next, coded_width) - at;
       if (end > count) break;
       tokens_at_ends |= scratch.tokens[end];
-      mini_store(ends, width, base + (uint16_t)(scratch.starts[end] - origin));
+      mini_store(ends, width, base + scratch.starts[end]);
     }
     if (tokens_at_ends & LITERAL) return lone_escape(err);
   }

@@ -30,8 +30,8 @@ MINI_INLINE void encode_symbol(const mini_fsst_encoder *encoder, block *work, la
   uint64_t word = mini_load64(work->text + one->at);
   size_t match = mini_fsst_match(encoder, word, work->reach[MARGIN + one->at]);
   work->places[one->at] = (uint16_t)one->place;
-  work->codes[one->place] = (uint8_t)match;
-  work->codes[one->place + 1] = (uint8_t)word;   /* stays only after an escape */
+  /* The code, and the plain byte, which stays only after an escape. */
+  mini_store16(work->codes + one->place, (uint16_t)((match & 0xff) | word << 8));
   one->place += 1 + (((match & 0xff) + 1) >> 8); /* 2 after an escape */
   one->at += match >> 8;
 }
