@@ -24,7 +24,7 @@ struct mini_context {
 /* A new reference to `context`, or a new default context if it is NULL. */
 mini_status mini_context_or_default(mini_context *context, mini_context **out);
 
-/* A block aligned to 16 bytes, or to 64 from 4 KiB up. On failure it gives NULL and sets `*status`
+/* A block aligned to 16 bytes, or to 64 from 1 KiB up. On failure it gives NULL and sets `*status`
  * to MINI_NO_MEMORY or MINI_MEMORY_LIMIT; on success it leaves `*status` alone. */
 void *mini_alloc(mini_context *context, uint64_t size, mini_status *status);
 void *mini_alloc_zeroed(mini_context *context, uint64_t size, mini_status *status);

@@ -9,7 +9,7 @@
 
 #include "base/common.h"
 
-enum { MINI_REUSE_MIN_BYTES = 4096, MINI_REUSE_CLASSES = 4 * 52 };
+enum { MINI_REUSE_MIN_BYTES = 1024, MINI_REUSE_CLASSES = 4 * 52 };
 
 /* Lies in the kept block itself. Each block is on two rings: of its class, and of all by age. */
 typedef struct mini_kept {

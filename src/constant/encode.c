@@ -76,13 +76,16 @@ static bool all_equal(const mini_view *values) {
                           !mini_bit(values->data, values->offset)) == stop;
   }
   mini_bytes first = mini_view_bytes(values, 0);
+  mini_bytes last = mini_view_bytes(values, count - 1);
+  size_t rest = first.size * (count - 1);
+  if (last.size != first.size || (size_t)(last.data - first.data) != rest) return false;
+  /* Each value equals the next. Most pages fail this at once, so the sizes come after it. */
+  if (!mini_bytes_equal((mini_bytes){first.data, rest}, (mini_bytes){first.data + first.size, rest}))
+    return false;
   for (uint64_t i = 1; i < count && values->offsets; i++) {
     if (mini_view_bytes(values, i).size != first.size) return false;
   }
-  /* Each value equals the next. */
-  size_t rest = first.size * (count - 1);
-  return mini_bytes_equal((mini_bytes){first.data, rest},
-                          (mini_bytes){first.data + first.size, rest});
+  return true;
 }
 
 bool mini_constant_suits(const mini_page_input *input) {

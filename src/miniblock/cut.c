@@ -6,7 +6,7 @@
 
 enum {
   /* A point read decodes all of a chunk's levels, so chunks keep to this many where they can. */
-  LEVEL_TARGET = 16384,
+  LEVEL_TARGET = 8192,
   LEVEL_BUFFER_MAX_BYTES = 65535,
   /* The largest header, and the checksum with its padding. */
   CHUNK_OVERHEAD = 8 + 4 * MINI_MAX_VALUE_BUFFERS + MINI_CHUNK_ALIGN
@@ -76,12 +76,20 @@ static bool is_comfortable(const cutter *self, uint64_t count, uint64_t end) {
          mini_chunk_encoder_fit(self->encoder, self->value, room - bytes) >= count;
 }
 
+/* Skips the counts that hold too many levels in any case: trying each would be a long search. */
+static uint64_t within_level_target(const cutter *self, uint64_t count) {
+  const mini_page_input *input = self->input;
+  if (!input->levels->rep || input->piece->levels.stop - self->level <= LEVEL_TARGET) return count;
+  uint64_t most = mini_bits_count(input->levels->visible, self->level, LEVEL_TARGET);
+  return count <= mini_max(most, 2) ? count : mini_floor_pow2(mini_max(most, 2));
+}
+
 static void cut_one(cutter *self) {
   uint64_t left = self->input->values.length - self->value;
   uint64_t count = left;
   if (left > 2)
     count = mini_chunk_encoder_fit(self->encoder, self->value, chunk_room(self->input->format));
-  if (count > MINI_CHUNK_MAX_VALUES) count = MINI_CHUNK_MAX_VALUES;
+  count = within_level_target(self, mini_min(count, MINI_CHUNK_MAX_VALUES));
   uint64_t end = end_of_chunk(self, count);
   while (count > 2 && !is_comfortable(self, count, end)) {
     count = mini_floor_pow2(count - 1);

@@ -169,6 +169,7 @@ mini_status mini_miniblock_open(mini_reading *reading, const mini_stored_page *s
   self->stored = stored;
   MINI_TRY(load_words(reading, self, arena));
   if (stored->nesting.max_rep) MINI_TRY(load_rep_index(reading, self));
+  self->chunks_per_row = (double)self->chunk_count / (double)mini_max(stored->page->rows, 1);
   return create_decoder(reading, self, arena);
 }
 

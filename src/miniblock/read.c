@@ -9,16 +9,23 @@ enum {
   ROWS_WORTH_RESERVING = 64
 };
 
-/* The first chunk, from `low` on, in which `row` begins; the chunk count if it is past the end. */
+/* The first chunk, from `low` on, in which `row` begins; the chunk count if it is past the end.
+ * Chunks mostly hold as many rows each, and a search from where that puts the row misses the cache
+ * once, where a binary search would at every step. */
 static uint64_t chunk_of_row(const mini_miniblock_reader *reader, uint64_t low, uint64_t row) {
   const mini_chunk_place *ends = reader->chunks + 1;
-  if (low == reader->chunk_count || ends[low].first_row > row) return low;
-  for (uint64_t count = reader->chunk_count - low; count > 1;) { /* `low` ends too early */
-    uint64_t half = count / 2;
-    low += ends[low + half].first_row <= row ? half : 0;
-    count -= half;
+  uint64_t high = reader->chunk_count; /* the answer is from `low` to this */
+  if (low == high || ends[low].first_row > row) return low;
+  double guess = (double)row * reader->chunks_per_row;
+  uint64_t at = guess < (double)high ? mini_max((uint64_t)guess, low) : high - 1;
+  for (uint64_t step = 1; low < high; step *= 2) {
+    if (at < low || at >= high) at = low + (high - low) / 2;
+    bool later = ends[at].first_row <= row;
+    low = later ? at + 1 : low;
+    high = later ? high : at;
+    at = later ? at + step : at - step;
   }
-  return low + 1;
+  return low;
 }
 
 static mini_range chunks_of_rows(const mini_miniblock_reader *reader, uint64_t low,

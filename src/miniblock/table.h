@@ -17,6 +17,7 @@ struct mini_miniblock_reader {
   mini_chunk_decoder *decoder;
   mini_chunk_place *chunks; /* and one more, which marks the end of the page */
   uint64_t chunk_count;
+  double chunks_per_row; /* on average */
 };
 
 #endif
