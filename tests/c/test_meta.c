@@ -447,7 +447,7 @@ static void every_layout_round_trips(void **state) {
   assert_false(parsed.constant.has_inline_value);
   assert_memory_equal(mini_buffer_end(&f->file) - 5, "\x12\x03\x2a\x01\x03", 5);
   parsed = reparse(f, (mini_layout){.kind = MINI_PAGE_CONSTANT,
-                                    .constant = {true, {0}, &flat16, &flat16, 4, 5}});
+                                    .constant = {true, {0}, &flat16, &flat16, 4, 5, {0}}});
   assert_true(parsed.constant.has_inline_value);
   assert_int_equal(parsed.constant.def_count, 5);
   parsed = reparse(f, (mini_layout){.kind = MINI_PAGE_BLOB, .blob = {&plain_layout, true}});
