@@ -3,6 +3,8 @@
 #include "base/common.h"
 #include "support/tables.h"
 
+enum { BATCH_BYTES = 40000 };
+
 static mini_error err;
 
 static void must_succeed(mini_status status) { insist(status == MINI_OK, err.message); }
@@ -45,6 +47,26 @@ static void read_back(const table_file *written, dice *d) {
   mini_file_close(file);
 }
 
+/* About the bytes in one slot, with those of its children. */
+static uint64_t weight_of(const struct ArrowSchema *schema) {
+  table_type type = table_type_of(schema->format);
+  bool wide = strchr(table_styles(schema), 'w');
+  uint64_t inside = 0;
+  for (int64_t i = 0; i < schema->n_children; i++) inside += weight_of(schema->children[i]);
+  if (type.kind == 'l') return 4 + inside * (wide ? 100 : 2);
+  if (type.kind == 'z' || type.kind == 'v') return wide ? 400 : 16;
+  return 1 + (uint64_t)type.width * mini_max(inside, 1);
+}
+
+/* The fuzzer is drawn to large tables, which are slow and show little that is new. */
+static uint64_t most_rows(const char *description) {
+  struct ArrowSchema schema;
+  table_schema(description, &schema);
+  uint64_t weight = weight_of(&schema);
+  schema.release(&schema);
+  return BATCH_BYTES / weight;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   dice d = {.bytes = {data, size}};
   mini_writer_options options = choose_writing(&d);
@@ -52,6 +74,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   int64_t rows = dice_roll(&d, 2U << dice_roll(&d, 12));
   char description[TABLE_DESCRIPTION_SIZE];
   table_random_description(&d, description);
+  uint64_t most = most_rows(description);
+  if (most == 0) return 0;
+  rows %= (int64_t)most + 1;
   table_file written = {0};
   mini_status status = table_write(&written, description, batches, rows, &d, &options, &err);
   if (status != MINI_UNSUPPORTED) {

@@ -115,6 +115,7 @@ static void parse_type(const char **text, struct ArrowSchema *out) {
   if (eat(text, '#')) {
     out->dictionary = must_allocate(sizeof *out);
     begin_schema(out->dictionary);
+    out->dictionary->flags = out->flags; /* a null entry would be a null of the field */
     parse_type(text, out->dictionary);
   }
   if (eat(text, '(')) {
