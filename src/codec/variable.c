@@ -25,9 +25,9 @@ static mini_status put_strings(const mini_workspace *work, const mini_strings *s
 
 uint64_t mini_variable_size(const mini_strings *strings, uint64_t start, uint64_t count,
                             size_t width) {
-  /* Lance takes no buffer under 8 bytes. */
+  /* Lance takes no buffer of fewer than two offsets. */
   uint64_t bytes = mini_strings_span(strings, start, count).size;
-  return mini_max(8, (count + 1) * width + mini_round_up(bytes, width));
+  return mini_max(2 * width, (count + 1) * width + mini_round_up(bytes, width));
 }
 
 mini_status mini_variable_encode(const mini_workspace *work, const mini_strings *strings,
