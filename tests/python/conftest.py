@@ -4,7 +4,7 @@ import logging
 import os
 import socketserver
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,9 @@ import pyarrow as pa
 import pytest
 
 import libmini
+from lance_peer import Lance
+
+pytest.register_assert_rewrite("exchange")
 
 # Set before the libraries that read them are imported.
 for name in [name for name in os.environ if name.startswith(("AWS_", "RAY_"))]:
@@ -105,6 +108,23 @@ def loopback_only(dead_end):
             patch.setenv(name.upper(), value)
         yield
     assert requests == []
+
+
+@pytest.fixture(scope="session")
+def lance():
+    """The installed pylance."""
+    with closing(Lance()) as peer:
+        yield peer
+
+
+@pytest.fixture(scope="session")
+def old_lance():
+    """pylance 0.38.3, in an environment of its own."""
+    python = os.environ.get("MINI_OLD_LANCE_PYTHON")
+    if not python:
+        pytest.skip("MINI_OLD_LANCE_PYTHON does not name an interpreter that has pylance 0.38.3")
+    with closing(Lance(python)) as peer:
+        yield peer
 
 
 class S3(NamedTuple):

@@ -1,0 +1,134 @@
+"""Types and metadata that come back changed, or are refused. tables/families.py has the ordinary ones."""
+
+import pyarrow as pa
+import pytest
+from lance.file import LanceFileReader
+
+import libmini
+from exchange import VERSIONS, assert_reads, assert_stores, written
+from tables.builders import Random
+
+both_versions = pytest.mark.parametrize("version", VERSIONS)
+RECORD = pa.struct([("a", pa.int8())])
+
+
+@both_versions
+def test_views_are_stored_as_plain_strings(lance, tmp_path, version):
+    texts = ["", None, "twelve bytes", "thirteen byte", "long " * 99] * 40
+
+    def table(text, binary):
+        columns = {
+            "text": pa.array(texts, text),
+            "binary": pa.array([t and t.encode() for t in texts], binary),
+            "list": pa.array([[t, t] for t in texts], pa.list_(text)),
+            "struct": pa.array([{"t": t} for t in texts], pa.struct([("t", text)])),
+            "dictionary": pa.DictionaryArray.from_arrays([0, 3] * 100, pa.array(texts[:5], text)),
+        }
+        return pa.concat_tables([pa.table(columns).slice(3), pa.table(columns)])
+
+    libmini.write(tmp_path / "f", table(pa.string_view(), pa.binary_view()), version=version)
+    assert_reads(tmp_path / "f", table(pa.string(), pa.binary()))
+    assert lance.check(tmp_path / "f", table(pa.string(), pa.binary())) is None
+
+
+@pytest.mark.parametrize(
+    ("dtype", "cast"),
+    [
+        (pa.decimal32(5, 2), r"decimal128\(5, 2\)"),
+        (pa.decimal64(15, 2), r"decimal128\(15, 2\)"),
+        (pa.month_day_nano_interval(), "a duration"),
+        (pa.list_view(pa.int8()), "list"),
+        (pa.large_list_view(pa.int8()), "large_list"),
+        (pa.run_end_encoded(pa.int32(), pa.int8()), "the type of its values"),
+        (pa.dense_union([pa.field("a", pa.int8())]), "a struct"),
+        (pa.sparse_union([pa.field("a", pa.int8())]), "a struct"),
+        (pa.dictionary(pa.int8(), pa.date32()), "the type of its values"),
+        (pa.dictionary(pa.int8(), pa.decimal128(5, 2)), "the type of its values"),
+        (pa.dictionary(pa.int8(), pa.list_(pa.int8())), "the type of its values"),
+        (pa.list_(pa.int8(), 0), "a list"),
+        (pa.list_(pa.string(), 2), "a list"),
+        (pa.list_(pa.list_(pa.int8()), 2), "a list"),
+        (pa.list_(pa.list_(RECORD, 2), 2), "a list"),
+        (pa.list_(pa.struct([])), "null"),
+    ],
+    ids=str,
+)
+def test_a_refusal_names_the_field_and_a_cast(tmp_path, dtype, cast):
+    schema = pa.schema([("fine", pa.int8()), ("outer", pa.struct([("inner", dtype)]))])
+    with pytest.raises(libmini.UnsupportedError, match=f'field "outer.inner.*; cast it to {cast}'):
+        libmini.Writer(tmp_path / "f", schema)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("dtype", [pa.map_(pa.string(), pa.int8()), pa.list_(RECORD, 2)], ids=str)
+def test_2_1_points_to_2_2(tmp_path, dtype):
+    with pytest.raises(libmini.UnsupportedError, match='field "x".*write version "2.2"'):
+        libmini.Writer(tmp_path / "f", pa.schema([("x", dtype)]), version="2.1")
+
+
+def test_a_struct_without_fields_cannot_be_null():
+    with pytest.raises(libmini.UnsupportedError, match='"x".*null in or around a struct that has no fields'):
+        written(pa.table({"x": [{}, None]}))
+
+
+@both_versions
+def test_a_struct_without_fields_leaves_its_neighbours_alone(lance, tmp_path, version):
+    assert_stores(lance, tmp_path / "f", pa.table({"x": [{}] * 9, "after": range(9)}), version=version)
+
+
+@both_versions
+def test_lance_does_not_lose_rows_of_no_bytes_silently(lance, tmp_path, version):
+    table = pa.table({"x": pa.array([b""] * 100, pa.binary(0))})
+    libmini.write(tmp_path / "f", table, version=version)
+    assert_reads(tmp_path / "f", table)
+    assert (lance.check(tmp_path / "f", table) or "raised").startswith("raised")
+
+
+def test_what_lances_schema_loses_comes_back(tmp_path):
+    item = pa.field("element", pa.float32(), False, {"unit": "m"})
+    ordered = pa.dictionary(pa.int8(), pa.string(), ordered=True)
+    columns = {
+        "vector": pa.array([[1, 2], [3, 4]], pa.list_(item, 2)),
+        "grade": pa.DictionaryArray.from_arrays(pa.array([1, 0], pa.int8()), ["low", "high"], ordered=True),
+        "sorted": pa.array([[(1, 2)], []], pa.map_(pa.int8(), pa.int8(), keys_sorted=True)),
+    }
+    table = pa.table(columns, metadata={b"raw": b"\xff"})
+    libmini.write(tmp_path / "f", table)
+    with libmini.open(tmp_path / "f") as file:
+        found = pa.table(file.scan())
+    assert found.equals(table, check_metadata=True) and found["grade"].type == ordered
+    assert LanceFileReader(str(tmp_path / "f")).read_all().to_table().to_pylist() == table.to_pylist()
+
+
+def test_a_repeated_metadata_key_is_kept_and_lance_sees_the_last(tmp_path):
+    twice = pa.KeyValueMetadata([("k", "1"), ("k", "2")])
+    schema = pa.schema([pa.field("x", pa.int8(), metadata=twice)], twice)
+    libmini.write(tmp_path / "f", pa.table([[1]], schema=schema))
+    with libmini.open(tmp_path / "f") as file:
+        assert pa.schema(file.schema).serialize() == schema.serialize()
+    theirs = LanceFileReader(str(tmp_path / "f")).metadata().schema
+    assert theirs.metadata == theirs[0].metadata == {b"k": b"2"}
+
+
+@pytest.mark.parametrize("writer", ["libmini", "lance"])
+def test_field_ids(lance, tmp_path, writer):
+    def numbered(name, dtype, number):
+        return pa.field(name, dtype, metadata={"lance:field_id": str(number)})
+
+    schema = pa.schema(
+        [numbered("a", pa.int8(), 40), numbered("s", pa.struct([numbered("b", pa.int16(), 3)]), 7)]
+    )
+    table = pa.table([Random("ids").values(field.type, 20) for field in schema], schema=schema)
+    if writer == "libmini":
+        libmini.write(tmp_path / "f", table)
+    else:
+        assert lance.write(tmp_path / "f", table, "2.2") is None
+    assert_reads(tmp_path / "f", table, with_field_ids=True)
+    with libmini.open(tmp_path / "f") as file:
+        assert [(field.id, field.parent_id) for field in file.fields()] == [(40, -1), (7, -1), (3, 7)]
+        assert pa.table(file.scan(field_ids=[3])).to_pylist() == table.select(["s"]).to_pylist()
+
+
+def test_rows_without_columns():
+    with libmini.open(written(pa.table({"x": range(5)}).select([]))) as file:
+        assert file.num_rows == file.scan().num_rows == sum(batch.num_rows for batch in file.scan()) == 5
