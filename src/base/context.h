@@ -17,6 +17,7 @@ struct mini_context {
   atomic_uint_fast64_t references;
   atomic_uint_fast64_t held;
   atomic_uint_fast64_t peak;
+  atomic_uint evicting; /* threads that are handing a kept block back */
   struct mini_reuse *reuse;
   _Atomic(struct mini_pool *) pool; /* the context's own threads, once they are needed */
 };

@@ -1,7 +1,8 @@
 /* Allocation: the host's allocator or the C library's, under the limit, with reuse in front. */
-#define _DEFAULT_SOURCE /* madvise */
+#define _DEFAULT_SOURCE /* madvise, nanosleep */
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "base/context.h"
 #include "base/reuse.h"
@@ -10,7 +11,7 @@
 #define HUGE_PAGE_BYTES ((uint64_t)2 << 20)
 #define LARGEST_BLOCK ((uint64_t)1 << 46)
 
-enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64 };
+enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64, NAP_NANOSECONDS = 250000, MOST_NAPS = 4000 };
 
 static size_t align_for(uint64_t size) {
   return size < MINI_REUSE_MIN_BYTES ? SMALL_ALIGN : LARGE_ALIGN;
@@ -42,10 +43,33 @@ static void release_block(mini_context *context, void *block, uint64_t size) {
 }
 
 static bool evict_one(mini_context *context, uint64_t bound) {
+  if (atomic_load_explicit(&context->reuse->bytes, memory_order_relaxed) <= bound) return false;
   uint64_t size = 0;
+  atomic_fetch_add(&context->evicting, 1);
   void *block = mini_reuse_evict(context->reuse, bound, &size);
   if (block) release_block(context, block, size);
+  atomic_fetch_sub(&context->evicting, 1);
   return block != NULL;
+}
+
+static bool has_room(const mini_context *context, uint64_t size) {
+  return atomic_load(&context->held) + size <= context->memory_limit;
+}
+
+/* Gives up kept blocks until `size` more bytes fit under the limit. A thread that holds the lock or
+ * a block on its way out may have been descheduled, so it is waited for; but only for about a
+ * second, since after fork() it may be gone. */
+static bool make_room(mini_context *context, uint64_t size) {
+  if (size > context->memory_limit) return false;
+  for (int naps = 0; naps < MOST_NAPS;) {
+    bool none_kept = !atomic_load(&context->reuse->bytes) && !atomic_load(&context->evicting);
+    if (has_room(context, size)) return true;
+    if (none_kept) return false;
+    if (evict_one(context, 0)) continue;
+    (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    naps++;
+  }
+  return false;
 }
 
 /* Counts `size` more bytes as held, making room among the kept blocks if the limit demands it. */
@@ -53,7 +77,7 @@ static bool claim(mini_context *context, uint64_t size) {
   uint_fast64_t held = atomic_load_explicit(&context->held, memory_order_relaxed);
   do {
     while (context->memory_limit && held + size > context->memory_limit) {
-      if (size > context->memory_limit || !evict_one(context, 0)) return false;
+      if (!make_room(context, size)) return false;
       held = atomic_load_explicit(&context->held, memory_order_relaxed);
     }
   } while (!atomic_compare_exchange_weak_explicit(&context->held, &held, held + size,
@@ -62,6 +86,17 @@ static bool claim(mini_context *context, uint64_t size) {
   while (peak < held + size && !atomic_compare_exchange_weak(&context->peak, &peak, held + size)) {
   }
   return true;
+}
+
+static void *new_block(mini_context *context, uint64_t size) {
+  const mini_allocator *host = &context->allocator;
+  for (;;) {
+    void *block =
+        host->allocate ? host->allocate(host->state, size, align_for(size)) : system_allocate(size);
+    /* The host's pool may have a limit of its own, which idle blocks must not use up. */
+    if (block || !evict_one(context, 0)) return block;
+    mini_context_trim(context);
+  }
 }
 
 void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
@@ -79,9 +114,7 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
     *status = MINI_MEMORY_LIMIT;
     return NULL;
   }
-  const mini_allocator *host = &context->allocator;
-  block =
-      host->allocate ? host->allocate(host->state, size, align_for(size)) : system_allocate(size);
+  block = new_block(context, size);
   if (!block) {
     atomic_fetch_sub_explicit(&context->held, size, memory_order_relaxed);
     *status = MINI_NO_MEMORY;
