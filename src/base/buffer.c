@@ -20,6 +20,12 @@ mini_status mini_buffer_grow(mini_buffer *buffer, uint64_t extra) {
   mini_status status = MINI_OK;
   uint8_t *data = mini_alloc(buffer->context, block_size, &status);
   if (!data) return status;
+  /* Rounding up is charged too, or many small steps would each gain a quarter for nothing. */
+  if (buffer->budget) {
+    atomic_fetch_sub_explicit(&buffer->budget->left,
+                              (int_fast64_t)(block_size - MINI_SLACK - wanted),
+                              memory_order_relaxed);
+  }
   if (buffer->data) {
     memcpy(data, buffer->data, buffer->size);
     mini_free(buffer->context, buffer->data, buffer->capacity + MINI_SLACK);
