@@ -116,6 +116,11 @@ static mini_status cover(mini_scan *scan, mini_reading *reading, mini_slice *sli
   return MINI_OK;
 }
 
+static uint64_t longest_gap_read(const mini_input *input) {
+  return mini_max(input->source.coalesce_gap,
+                  mini_input_is_local(input) ? MINI_LOCAL_GAP_BYTES : 0);
+}
+
 mini_status mini_scan_byte_ranges(mini_scan *scan, mini_ranges *out, mini_error *err) {
   mini_error spare;
   err = mini_error_begin(err, &spare);
@@ -132,7 +137,7 @@ mini_status mini_scan_byte_ranges(mini_scan *scan, mini_ranges *out, mini_error 
   mini_buffer empty = mini_buffer_empty(scan->context);
   mini_slice slice = {.runs = empty, .sorted = empty};
   mini_status status = cover(scan, &reading, &slice);
-  merge_wanted(&fetcher, scan->file->input.source.coalesce_gap);
+  merge_wanted(&fetcher, longest_gap_read(&scan->file->input));
   status = mini_ranges_finish(status, &fetcher.wanted, out);
   mini_slice_free(&slice);
   mini_page_cache_free(&cache);

@@ -11,6 +11,9 @@
 #include "base/buffer.h"
 #include "io/source.h"
 
+/* A local read may span a gap this long, as copying it costs about as much as another read. */
+enum { MINI_LOCAL_GAP_BYTES = 4096 };
+
 typedef struct mini_fetcher {
   mini_input *input;
   mini_context *context;

@@ -3,11 +3,7 @@
 #include "miniblock/chunk.h"
 #include "miniblock/decode.h"
 
-enum {
-  SPAN_BYTES = 128 * 1024,
-  SPAN_GAP_BYTES = 4096, /* copying this much costs about as much as another local read */
-  ROWS_WORTH_RESERVING = 64
-};
+enum { SPAN_BYTES = 128 * 1024, ROWS_WORTH_RESERVING = 64 };
 
 /* The first chunk, from `low` on, in which `row` begins; the chunk count if it is past the end.
  * Chunks mostly hold as many rows each, and a search from where that puts the row misses the cache
@@ -72,7 +68,7 @@ static mini_range span_from(const mini_reading *reading, const mini_miniblock_re
     while (stop < runs->stop && chunks[stop + 1].offset <= limit) stop++;
     if (stop < runs->stop || runs + 1 == end || reading->fetcher->gathering) break;
     uint64_t next = runs[1].start;
-    if (chunks[next].offset - chunks[stop].offset > SPAN_GAP_BYTES ||
+    if (chunks[next].offset - chunks[stop].offset > MINI_LOCAL_GAP_BYTES ||
         chunks[next + 1].offset > limit)
       break;
     stop = next + 1;

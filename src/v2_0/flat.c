@@ -3,7 +3,7 @@
 #include "v2_0/page.h"
 
 /* Copying this gap costs about as much as one more local read. */
-enum { SHARED_GAP_BYTES = 4096, SHARED_READ_BYTES = 128 << 10 };
+enum { SHARED_READ_BYTES = 128 << 10 };
 
 typedef struct copier {
   mini_reading *reading;
@@ -53,7 +53,7 @@ static size_t plan_read(const copier *c, mini_rows runs, mini_range *window) {
   for (; count < runs.count && !c->reading->fetcher->gathering; count++) {
     mini_range next = bytes_of(c, runs.ranges[count]);
     uint64_t stop = mini_max(window->stop, next.stop);
-    if (next.start < window->start || next.start > window->stop + SHARED_GAP_BYTES ||
+    if (next.start < window->start || next.start > window->stop + MINI_LOCAL_GAP_BYTES ||
         stop - window->start > SHARED_READ_BYTES) {
       break;
     }
