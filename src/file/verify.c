@@ -1,7 +1,6 @@
 /* Checks a whole file. */
 #include "base/crc32c.h"
 #include "base/error.h"
-#include "base/versioned.h"
 #include "file/scan.h"
 #include "stats/statistics.h"
 
@@ -75,7 +74,7 @@ mini_status mini_file_verify(mini_file *file, const mini_read_options *options, 
   mini_error spare;
   err = mini_error_begin(err, &spare);
   mini_read_options given;
-  MINI_TRY(mini_versioned_read(options, &given, sizeof given, "mini_read_options", err));
+  MINI_TRY(mini_file_read_options(file, options, &given, err));
   mini_read_options used = {.struct_size = sizeof used,
                             .context = given.context,
                             .columns = given.columns,
