@@ -13,6 +13,23 @@ foreach(test IN LISTS tests)
   set_tests_properties(${test} PROPERTIES TIMEOUT 600)
 endforeach()
 
+# The C examples of docs/c.md, joined in their order, are one program that checks its results.
+set(page ${PROJECT_SOURCE_DIR}/docs/c.md)
+set(program ${CMAKE_CURRENT_BINARY_DIR}/manual.c)
+add_custom_command(
+  OUTPUT ${program}
+  COMMAND sed -e "/^```c$/,/^```$/!s/.*//" -e "s/^```.*//" ${page} > ${program}
+  DEPENDS ${page} VERBATIM)
+add_executable(test_manual ${program})
+target_link_libraries(test_manual PRIVATE mini::static)
+mini_set_flags(test_manual)
+add_test(NAME test_manual COMMAND test_manual)
+
+# These two count the library's calls of the C library, by way of the linker.
+target_link_options(test_host_memory PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign,--wrap=aligned_alloc)
+target_link_options(test_host_threads PRIVATE LINKER:--wrap=pthread_create)
+
 # ThreadSanitizer builds and runs only these.
 list(FILTER tests INCLUDE REGEX thread)
 add_custom_target(mini_thread_tests DEPENDS ${tests})
