@@ -99,7 +99,7 @@ def test_ctrl_c_stops_a_read(sample_path, call):
                 try:
                     {call}
                 except OSError:  # what pyarrow makes of it, which must not swallow the interrupt
-                    time.sleep(60)
+                    pass
         except KeyboardInterrupt:
             time.sleep(0.01)  # a second interrupt would show here
             print(file.counters.bytes - before < whole, file.take([1]).num_rows)
