@@ -84,8 +84,9 @@ CASES = {
 }
 
 
-def write(path, table, small_pages=False):
-    options = {"data_cache_bytes": 1, "max_page_bytes": 4096} if small_pages else {}
+def write(path, table, small_pages=False, page_bytes=4096):
+    """Lance makes no dictionary for a page of under 100 rows, which 4096 bytes of strings soon are."""
+    options = {"data_cache_bytes": 1, "max_page_bytes": page_bytes} if small_pages else {}
     with LanceFileWriter(str(path), table.schema, version="2.0", **options) as writer:
         for batch in table.to_batches(max_chunksize=500 if small_pages else None):
             writer.write_batch(batch)
@@ -147,7 +148,7 @@ def test_projections(tmp_path):
 def test_strings_as_dictionaries_across_both_kinds_of_page(tmp_path):
     rng = np.random.default_rng(0)
     table = pa.table({"x": pa.chunked_array([words(rng, 2_000, 9), words(rng, 200), words(rng, 2_000, 40)])})
-    write(tmp_path / "old.lance", table, small_pages=True)
+    write(tmp_path / "old.lance", table, small_pages=True, page_bytes=1 << 20)
     with libmini.open(tmp_path / "old.lance") as file:
         assert {bool(page.dictionary_items) for page in file.pages(0)} == {False, True}
         found = pa.table(file.scan(dictionaries=True))
@@ -189,7 +190,8 @@ def test_blob_descriptors_point_at_the_bytes(tmp_path):
     ],
 )
 def test_a_take_costs_a_round_trip_for_each_level(tmp_path, name, round_trips):
-    write(tmp_path / "old.lance", make_table(name), small_pages=True)
+    page_bytes = 1 << 20 if name == "few_strings" else 4096
+    write(tmp_path / "old.lance", make_table(name), small_pages=True, page_bytes=page_bytes)
     with libmini.open(io.BytesIO((tmp_path / "old.lance").read_bytes()), coalesce_gap=1) as file:
         opened = file.counters.round_trips
         file.take(range(7, ROWS, 450))
