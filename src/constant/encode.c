@@ -80,7 +80,8 @@ static bool all_equal(const mini_view *values) {
   size_t rest = first.size * (count - 1);
   if (last.size != first.size || (size_t)(last.data - first.data) != rest) return false;
   /* Each value equals the next. Most pages fail this at once, so the sizes come after it. */
-  if (!mini_bytes_equal((mini_bytes){first.data, rest}, (mini_bytes){first.data + first.size, rest}))
+  if (!mini_bytes_equal((mini_bytes){first.data, rest},
+                        (mini_bytes){first.data + first.size, rest}))
     return false;
   for (uint64_t i = 1; i < count && values->offsets; i++) {
     if (mini_view_bytes(values, i).size != first.size) return false;
