@@ -32,6 +32,19 @@ def scan_of_lances_file(table: pa.Table, folder: Path, rounds: int) -> Pair:
     return min(times["file"], times["dataset"]), times["mini"]
 
 
+def scan_into_fresh_memory(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    """As a process's first scan is. Lance keeps whatever its allocator keeps."""
+    theirs, ours = str(folder / "theirs"), str(folder / "ours")
+    Lance().write(theirs, table)
+    Mini().write(ours, table)
+
+    def time_fresh_scan() -> float:
+        libmini.trim_memory()
+        return timed(partial(Mini().scan, ours), least=0)
+
+    return _compare(partial(timed, partial(Lance().scan, theirs)), time_fresh_scan, rounds)
+
+
 def zstd_size(table: pa.Table, folder: Path, rounds: int) -> Pair:
     theirs, ours = folder / "theirs", folder / "ours"
     pq.write_table(table, theirs, compression="zstd")
@@ -79,6 +92,7 @@ def checksum_scan(table: pa.Table, folder: Path, rounds: int) -> Pair:
 
 EXTRAS = {
     "foreign": Extra("Scan of Lance's own file: Lance ÷ libmini", scan_of_lances_file),
+    "fresh": Extra("Scan with no memory to reuse: Lance ÷ libmini", scan_into_fresh_memory),
     "zstd": Extra("Size with zstd: Parquet ÷ libmini", zstd_size),
     "scan-threads": Extra("Scan time: one thread ÷ two", scan_threads),
     "write-threads": Extra("Write time: one thread ÷ two", write_threads),

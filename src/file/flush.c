@@ -5,6 +5,7 @@
 
 enum {
   BYTES_WORTH_THREADS = 128 * 1024,
+  HEAVY_SHARE = 8,             /* a heavy column is more than one part in this many of the work */
   WAITING_PAGES_PER_THREAD = 4 /* encoded, and waiting for their turn at the sink */
 };
 
@@ -60,12 +61,40 @@ static mini_status write_job(void *state, size_t index, mini_error *err) {
   return status;
 }
 
+static mini_status cut_column(flush *self, size_t column) {
+  mini_writer *writer = self->writer;
+  return mini_cut_pages(&writer->held, writer->columns[column].settings.leaf,
+                        writer->options.page_bytes, &self->jobs);
+}
+
+/* Heavy columns go first, or one thread would end up with them alone. The order is that of the
+ * pages in the file, so it is the same for any number of threads. */
+static mini_status list_jobs(flush *self) {
+  mini_writer *writer = self->writer;
+  size_t count = writer->column_count;
+  uint64_t *costs = mini_arena_array(&self->arena, count + 1, sizeof *costs);
+  if (!costs) return mini_arena_failure(&self->arena);
+  uint64_t total = 0;
+  for (size_t i = 0; i < count; i++) {
+    costs[i] = 1 + mini_column_cost(&writer->held, writer->columns[i].settings.leaf);
+    total += costs[i];
+  }
+  for (;;) {
+    size_t heaviest = 0;
+    for (size_t i = 1; i < count; i++) heaviest = costs[i] > costs[heaviest] ? i : heaviest;
+    if (writer->held.bytes < BYTES_WORTH_THREADS || costs[heaviest] <= total / HEAVY_SHARE) break;
+    MINI_TRY(cut_column(self, heaviest));
+    costs[heaviest] = 0; /* marks it as listed */
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (costs[i]) MINI_TRY(cut_column(self, i));
+  }
+  return MINI_OK;
+}
+
 static mini_status run_jobs(flush *self, mini_error *err) {
   mini_writer *writer = self->writer;
-  for (uint32_t i = 0; i < writer->column_count; i++) {
-    MINI_TRY(mini_cut_pages(&writer->held, writer->columns[i].settings.leaf,
-                            writer->options.page_bytes, &self->jobs));
-  }
+  MINI_TRY(list_jobs(self));
   size_t count = self->jobs.size / sizeof(mini_page_job);
   uint32_t threads = writer->held.bytes < BYTES_WORTH_THREADS
                          ? 1

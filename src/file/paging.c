@@ -2,6 +2,7 @@
 
 enum {
   ENTRY_WEIGHT = 2, /* so that a page's levels are bounded too */
+  STRING_COST = 4,  /* to encode, against as many bytes of numbers */
   LONG_STRING_BYTES = 1024,
   /* Long strings gain nothing from large pages and are slow to compress, so threads share them out
    * in smaller ones. */
@@ -31,6 +32,23 @@ static load load_of(const mini_view *batch, const mini_field *leaf, mini_range s
 static uint64_t weight_of(const mini_view *batch, const mini_field *leaf, mini_range rows) {
   load found = load_of(batch, leaf, rows);
   return mini_max(found.bytes, ENTRY_WEIGHT * found.entries);
+}
+
+static load load_of_column(const mini_held *held, const mini_field *leaf, uint64_t *weight) {
+  load total = {0, 0};
+  for (size_t i = 0; i < mini_held_count(held); i++) {
+    const mini_view *batch = mini_held_view(held, i);
+    load found = load_of(batch, leaf, (mini_range){0, batch->length});
+    total = (load){total.bytes + found.bytes, total.entries + found.entries};
+    *weight += mini_max(found.bytes, ENTRY_WEIGHT * found.entries);
+  }
+  return total;
+}
+
+uint64_t mini_column_cost(const mini_held *held, const mini_field *leaf) {
+  uint64_t weight = 0;
+  load_of_column(held, leaf, &weight);
+  return leaf->kind == MINI_KIND_BINARY ? weight * STRING_COST : weight;
 }
 
 /* The end of the most rows from `start` that weigh no more than `room`; not all of them do. */
@@ -64,14 +82,8 @@ typedef struct cutter {
 
 /* Some slack, so that rounding never leaves a runt at the end. */
 static uint64_t target_weight(const cutter *self, uint64_t page_bytes) {
-  load total = {0, 0};
   uint64_t weight = 0;
-  for (size_t i = 0; i < mini_held_count(self->held); i++) {
-    const mini_view *batch = mini_held_view(self->held, i);
-    load found = load_of(batch, self->leaf, (mini_range){0, batch->length});
-    total = (load){total.bytes + found.bytes, total.entries + found.entries};
-    weight += mini_max(found.bytes, ENTRY_WEIGHT * found.entries);
-  }
+  load total = load_of_column(self->held, self->leaf, &weight);
   if (self->leaf->kind == MINI_KIND_BINARY && total.bytes / LONG_STRING_BYTES >= total.entries) {
     page_bytes = mini_ceil_div(page_bytes, LONG_STRING_PAGE_DIVISOR);
   }

@@ -22,4 +22,7 @@ mini_status mini_cut_pages(const mini_held *held, const mini_field *leaf, uint64
 mini_status mini_job_segments(const mini_held *held, const mini_page_job *job,
                               mini_buffer *segments);
 
+/* About how long the column's held rows take to encode, in no unit. */
+uint64_t mini_column_cost(const mini_held *held, const mini_field *leaf);
+
 #endif
