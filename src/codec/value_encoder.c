@@ -95,13 +95,14 @@ static uint64_t string_at(const mini_strings *strings, uint64_t position) {
   return low;
 }
 
-/* Compressed ÷ plain size, judged by the strings at evenly spaced bytes. */
+/* Compressed ÷ plain size, judged by the strings at evenly spaced bytes. It stops once that is
+ * down to `enough` even if the rest do not shrink. */
 static mini_status sample_ratio(const encoding *e, const mini_strings *strings, mini_scheme scheme,
-                                double *ratio) {
+                                double enough, double *ratio) {
   uint64_t bytes = mini_strings_span(strings, 0, strings->count).size;
   mini_buffer *trial = &e->work->scratch[MINI_SCRATCH_TRIAL];
-  *ratio = 0;
-  for (uint64_t i = 0; i < SAMPLED_VALUES; i++) {
+  *ratio = 1;
+  for (uint64_t i = 0; i<SAMPLED_VALUES && * ratio> enough; i++) {
     uint64_t position = mini_strings_offset(strings, 0) + bytes * (2 * i + 1) / SAMPLED_VALUES / 2;
     mini_bytes value = mini_strings_span(strings, string_at(strings, position), 1);
     if (value.size > SAMPLED_BYTES) {
@@ -111,7 +112,7 @@ static mini_status sample_ratio(const encoding *e, const mini_strings *strings, 
     }
     trial->size = 0;
     MINI_TRY(mini_compress(e->work, scheme, 1, value, trial));
-    *ratio += (double)trial->size / (double)value.size / SAMPLED_VALUES;
+    *ratio += ((double)trial->size / (double)value.size - 1) / SAMPLED_VALUES;
   }
   return MINI_OK;
 }
@@ -130,7 +131,7 @@ static mini_status choose_scheme(const encoding *e, const mini_strings *strings,
   /* Lance fails on a null under LZ4, and an LZ4 block has a limit. */
   if (!scheme || e->has_nulls || longest > INT32_MAX / 2) scheme = MINI_SCHEME_ZSTD;
   double ratio;
-  MINI_TRY(sample_ratio(e, strings, scheme, &ratio));
+  MINI_TRY(sample_ratio(e, strings, scheme, share, &ratio));
   if (ratio <= share) *out = scheme;
   return MINI_OK;
 }
