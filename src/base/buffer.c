@@ -16,9 +16,9 @@ mini_status mini_buffer_grow(mini_buffer *buffer, uint64_t extra) {
     if (wanted == needed) return MINI_TOO_BIG;
     wanted = needed + (wanted - needed) / 2;
   }
-  uint64_t block_size = mini_alloc_size(mini_add(wanted, MINI_SLACK));
+  uint64_t block_size = mini_add(wanted, MINI_SLACK);
   mini_status status = MINI_OK;
-  uint8_t *data = mini_alloc(buffer->context, block_size, &status);
+  uint8_t *data = mini_alloc_at_least(buffer->context, &block_size, &status);
   if (!data) return status;
   /* Rounding up is charged too, or many small steps would each gain a quarter for nothing. */
   if (buffer->budget) {

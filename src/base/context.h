@@ -30,6 +30,11 @@ mini_status mini_context_or_default(mini_context *context, mini_context **out);
 void *mini_alloc(mini_context *context, uint64_t size, mini_status *status);
 void *mini_alloc_zeroed(mini_context *context, uint64_t size, mini_status *status);
 
+/* The same for a caller that can use spare room: it sets `*size` to what the block has, and frees
+ * it with that. A kept block of up to twice the size will do, so that sizes which vary from batch
+ * to batch do not leave a block of every size behind. */
+void *mini_alloc_at_least(mini_context *context, uint64_t *size, mini_status *status);
+
 /* `size` is what was asked for. `block` may be NULL. */
 void mini_free(mini_context *context, void *block, uint64_t size);
 

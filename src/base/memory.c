@@ -107,7 +107,7 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
   size = mini_alloc_size(size);
   void *block = NULL;
   if (size >= MINI_REUSE_MIN_BYTES && context->reuse_bytes) {
-    block = mini_reuse_take(context->reuse, size);
+    block = mini_reuse_take(context->reuse, &size, size);
     if (block) return block;
   }
   if (!claim(context, size)) {
@@ -120,6 +120,16 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
     *status = MINI_NO_MEMORY;
   }
   return block;
+}
+
+void *mini_alloc_at_least(mini_context *context, uint64_t *size, mini_status *status) {
+  *size = mini_alloc_size(*size);
+  if (*size >= MINI_REUSE_MIN_BYTES && *size <= context->reuse_bytes / 2 &&
+      *size <= LARGEST_BLOCK) {
+    void *block = mini_reuse_take(context->reuse, size, 2 * *size);
+    if (block) return block;
+  }
+  return mini_alloc(context, *size, status);
 }
 
 void *mini_alloc_zeroed(mini_context *context, uint64_t size, mini_status *status) {

@@ -59,12 +59,14 @@ static void *remove_block(mini_reuse *reuse, mini_kept *kept) {
   return kept;
 }
 
-void *mini_reuse_take(mini_reuse *reuse, uint64_t size) {
+void *mini_reuse_take(mini_reuse *reuse, uint64_t *size, uint64_t most) {
   if (!try_lock(reuse)) return NULL;
-  ring *head = class_of(reuse, size);
+  ring *head = class_of(reuse, *size);
+  for (const ring *last = class_of(reuse, most); head < last && is_empty(head);) head++;
   /* The newest block is the likeliest to be in cache. */
-  void *block = is_empty(head) ? NULL : remove_block(reuse, (mini_kept *)head->older);
+  mini_kept *block = is_empty(head) ? NULL : remove_block(reuse, (mini_kept *)head->older);
   unlock(reuse);
+  if (block) *size = block->size;
   return block;
 }
 

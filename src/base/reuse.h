@@ -33,8 +33,9 @@ static inline uint64_t mini_reuse_round(uint64_t size) {
   return mini_round_up(size, mini_floor_pow2(size) / 4);
 }
 
-/* The sizes given to these are rounded ones. */
-void *mini_reuse_take(mini_reuse *reuse, uint64_t size);
+/* The sizes given to these are rounded ones. The first gives the smallest block that has from
+ * `*size` to `most` bytes, and its size. */
+void *mini_reuse_take(mini_reuse *reuse, uint64_t *size, uint64_t most);
 bool mini_reuse_keep(mini_reuse *reuse, void *block, uint64_t size);
 
 /* Removes the oldest block if more than `bound` bytes are kept; else gives NULL. */

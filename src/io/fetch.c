@@ -125,7 +125,7 @@ static mini_status fetch_ranges(mini_fetcher *fetcher, const mini_range *ranges,
   for (size_t i = 0; i < count; i++) bytes += mini_range_size(ranges[i]);
   mini_status status = MINI_OK;
   uint64_t block_size = mini_add(bytes, sizeof(mini_fetched_block) + MINI_SLACK);
-  mini_fetched_block *block = mini_alloc(fetcher->context, block_size, &status);
+  mini_fetched_block *block = mini_alloc_at_least(fetcher->context, &block_size, &status);
   if (!block) return status;
   uint8_t *into = block->bytes;
   for (size_t i = 0; i < count; i++) {
