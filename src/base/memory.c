@@ -122,12 +122,20 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
   return block;
 }
 
+/* A new block will also serve those who used one of over half its size, so that one can go. */
+static void drop_outgrown_block(mini_context *context, uint64_t size) {
+  uint64_t outgrown = mini_reuse_round(mini_max(size / 2 + 1, MINI_REUSE_MIN_BYTES));
+  void *block = mini_reuse_take(context->reuse, &outgrown, size);
+  if (block) release_block(context, block, outgrown);
+}
+
 void *mini_alloc_at_least(mini_context *context, uint64_t *size, mini_status *status) {
   *size = mini_alloc_size(*size);
   if (*size >= MINI_REUSE_MIN_BYTES && *size <= context->reuse_bytes / 2 &&
       *size <= LARGEST_BLOCK) {
     void *block = mini_reuse_take(context->reuse, size, 2 * *size);
     if (block) return block;
+    drop_outgrown_block(context, *size);
   }
   return mini_alloc(context, *size, status);
 }
