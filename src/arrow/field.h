@@ -79,6 +79,12 @@ static inline bool mini_field_is_leaf(const mini_field *field) {
   return field->storage != MINI_STORED_NESTED && field->storage != MINI_STORED_INSIDE;
 }
 
+static inline bool mini_field_in_list(const mini_field *field) {
+  const mini_field *at = field->parent;
+  while (at && at->kind != MINI_KIND_LIST) at = at->parent;
+  return at != NULL;
+}
+
 /* How many entries the keys of a dictionary field can tell apart. */
 static inline uint64_t mini_field_key_capacity(const mini_field *field) {
   unsigned bits = 8 * field->width - (field->number == MINI_NUMBER_SIGNED);

@@ -135,24 +135,27 @@ static bool set_chunk_bytes(mini_hints *hints, const char *value) {
   return parse_positive(value, &hints->chunk_bytes);
 }
 
+/* Where Lance refuses a bad value in a field's metadata. Elsewhere it is passed over. */
+enum { NOWHERE, ON_TOP_LEVEL_FIELDS, ON_LEAVES };
+
 typedef struct hint {
   const char *key;
   bool (*set)(mini_hints *hints, const char *value);
   const char *expected;
-  bool strict; /* Lance refuses a bad value in a field's metadata */
+  int strict;
 } hint;
 
 static const hint known[] = {
-    {"structural-encoding", set_layout, "miniblock or fullzip", true},
-    {"compression", set_compression, "none, lz4, zstd or fsst", true},
-    {"compression-level", set_level, "an integer", false},
-    {"bss", set_split, "auto, off or on", false},
-    {"rle-threshold", set_rle_threshold, "a number from 0 to 1", false},
-    {"dict-divisor", set_divisor, "a positive integer", false},
-    {"dict-size-ratio", set_size_ratio, "a number above 0, up to 1", false},
-    {"dict-values-compression", set_dictionary_compression, "none, lz4 or zstd", true},
-    {"dict-values-compression-level", set_dictionary_level, "an integer", false},
-    {"minichunk-size", set_chunk_bytes, "a positive integer", false}};
+    {"structural-encoding", set_layout, "miniblock or fullzip", ON_TOP_LEVEL_FIELDS},
+    {"compression", set_compression, "none, lz4, zstd or fsst", ON_LEAVES},
+    {"compression-level", set_level, "an integer", NOWHERE},
+    {"bss", set_split, "auto, off or on", NOWHERE},
+    {"rle-threshold", set_rle_threshold, "a number from 0 to 1", NOWHERE},
+    {"dict-divisor", set_divisor, "a positive integer", NOWHERE},
+    {"dict-size-ratio", set_size_ratio, "a number above 0, up to 1", NOWHERE},
+    {"dict-values-compression", set_dictionary_compression, "none, lz4 or zstd", NOWHERE},
+    {"dict-values-compression-level", set_dictionary_level, "an integer", NOWHERE},
+    {"minichunk-size", set_chunk_bytes, "a positive integer", NOWHERE}};
 
 static const hint *find_hint(const char *key) {
   for (size_t i = 0; i < MINI_COUNT_OF(known); i++) {
@@ -169,6 +172,11 @@ mini_status mini_hints_set(mini_hints *hints, const char *key, const char *value
                    found->expected, value);
 }
 
+static bool is_strict(const hint *found, const mini_field *field) {
+  if (found->strict == ON_LEAVES) return field->storage != MINI_STORED_NESTED;
+  return found->strict == ON_TOP_LEVEL_FIELDS && !(field->parent && field->parent->parent);
+}
+
 mini_status mini_hints_for_field(mini_hints *hints, const mini_field *leaf, mini_error *err) {
   /* The root's metadata is the schema's, which steers nothing. */
   if (leaf->parent && leaf->parent->parent) {
@@ -179,7 +187,7 @@ mini_status mini_hints_for_field(mini_hints *hints, const mini_field *leaf, mini
     const char *value = (const char *)leaf->metadata[i].value.data;
     if (strncmp(key, PREFIX, sizeof PREFIX - 1) != 0) continue;
     const hint *found = find_hint(key + sizeof PREFIX - 1);
-    if (!found || found->set(hints, value) || !found->strict) continue;
+    if (!found || found->set(hints, value) || !is_strict(found, leaf)) continue;
     return mini_fail(err, MINI_INVALID_ARGUMENT, "field \"%s\": %s must be %s, not \"%.80s\"",
                      mini_field_path(leaf).text, key, found->expected, value);
   }

@@ -165,7 +165,9 @@ static mini_status parse_fixed_list(mini_bytes rest, uint32_t depth_left, mini_f
   if (mini_text_is(&rest, "struct")) return MINI_OK;
   MINI_TRY(parse_inner(rest, "item", depth_left, field, arena));
   const mini_field *item = field->children;
+  /* No codec holds strings here, but Lance writes such a column while it has only nulls. */
   bool fixed = item->kind == MINI_KIND_NULL || item->kind == MINI_KIND_BOOL ||
+               item->kind == MINI_KIND_BINARY ||
                (item->kind == MINI_KIND_FIXED && item->width > 0) ||
                (item->kind == MINI_KIND_FIXED_LIST && item->child_count > 0);
   return fixed ? MINI_OK : MINI_CORRUPT;
@@ -183,7 +185,8 @@ static mini_status parse_dictionary(mini_bytes rest, uint32_t depth_left, mini_f
   field->kind = MINI_KIND_DICTIONARY;
   MINI_TRY(parse_inner(rest, "", depth_left, field, arena));
   const mini_field *values = field->children;
-  bool plain = values->kind == MINI_KIND_BOOL || values->kind == MINI_KIND_BINARY ||
+  bool plain = values->kind == MINI_KIND_NULL || values->kind == MINI_KIND_BOOL ||
+               values->kind == MINI_KIND_BINARY ||
                (values->kind == MINI_KIND_FIXED && values->width > 0);
   return plain ? MINI_OK : MINI_CORRUPT;
 }

@@ -27,6 +27,8 @@ static bool is_shown(const mini_field *field, const mini_metadata_entry *entry) 
            (field->storage == MINI_STORED_INSIDE && mini_field_is_large_binary(field));
   }
   if (mini_text_is(key, MINI_KEY_PACKED) || mini_text_is(key, MINI_KEY_BARE_PACKED)) {
+    /* Lance looks for one column, which is also what a list of plain values has. */
+    if (field->kind == MINI_KIND_LIST && field->children->storage == MINI_STORED_PLAIN) return true;
     return field->storage != MINI_STORED_NESTED || !mini_value_means_true(&entry->value);
   }
   if (mini_text_is(key, MINI_KEY_EXTENSION_NAME) ||

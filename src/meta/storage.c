@@ -43,12 +43,8 @@ static bool marked_packed(const mini_field *field, truth_test *is_true) {
 
 /* A blob's descriptor has no place for a repetition level. */
 static bool is_blob(const mini_field *field) {
-  if (!mini_field_is_large_binary(field) || !mini_field_metadata(field, MINI_KEY_BLOB))
-    return false;
-  for (const mini_field *at = field->parent; at; at = at->parent) {
-    if (at->kind == MINI_KIND_LIST) return false;
-  }
-  return true;
+  return mini_field_is_large_binary(field) && mini_field_metadata(field, MINI_KEY_BLOB) &&
+         !mini_field_in_list(field);
 }
 
 /* How a field is stored unless it is a packed struct, or inside one. */

@@ -198,11 +198,6 @@ static mini_status encode(encoder *self) {
   return MINI_OK;
 }
 
-static bool is_in_list(const mini_field *field) {
-  while (field && field->kind != MINI_KIND_LIST) field = field->parent;
-  return field != NULL;
-}
-
 mini_status mini_encode_pages(mini_workspace *work, const mini_column_settings *settings,
                               const mini_segment *segments, size_t segment_count,
                               uint64_t first_row, mini_encoded *out) {
@@ -215,7 +210,7 @@ mini_status mini_encode_pages(mini_workspace *work, const mini_column_settings *
                               .segments = segments,
                               .segment_count = segment_count,
                               /* Lance 0.38 needs every page of a list to declare the same. */
-                              .declare_all_nulls = old_format && is_in_list(settings->leaf),
+                              .declare_all_nulls = old_format && mini_field_in_list(settings->leaf),
                               .budget = plan_budget,
                               .budget_state = &self,
                               .chunk_nested_gaps = old_format},

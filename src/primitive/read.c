@@ -162,7 +162,9 @@ static mini_status read_column(column_reader *self, mini_rows rows) {
   const mini_field *field = self->field;
   MINI_TRY(find_column(self->reading->catalog, field, &self->column, self->reading->work.err));
   self->spread = mini_nesting_spread(mini_field_stored(field));
-  bool empty_struct = field->kind == MINI_KIND_STRUCT && field->child_count == 0;
+  /* In lists, which are then all empty, its pages are ordinary ones. */
+  bool empty_struct =
+      field->kind == MINI_KIND_STRUCT && field->child_count == 0 && !mini_field_in_list(field);
   if (!self->out) return empty_struct ? MINI_OK : read_pages(self, rows);
   uint64_t count = 0;
   for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);

@@ -71,6 +71,7 @@ static bool fits_values(const mini_page *page, const mini_node *node, const mini
     case MINI_KIND_BINARY: return is_binary(page, node);
     case MINI_KIND_FIXED_LIST:
       return node->kind == MINI_NODE_FIXED_LIST && node->count == field->width &&
+             node->values->kind != MINI_NODE_BINARY &&
              fits_values(page, node->values, field->children);
     case MINI_KIND_STRUCT:
       return fits_packed_fields(node, field) && has_buffer(page, node) &&
