@@ -118,7 +118,7 @@ def test_lance_reads_files_of_each_option(lance, sample, tmp_path, version, opti
     assert (tmp_path / "f").read_bytes() != written(table, version=version)
 
 
-@pytest.mark.parametrize("key", ["structural-encoding", "compression", "dict-values-compression"])
+@pytest.mark.parametrize("key", ["structural-encoding", "compression"])
 def test_a_bad_value_names_the_field(key):
     with pytest.raises(
         libmini.InvalidArgumentError, match=f'field "x": lance-encoding:{key} must be .*"odd"'
@@ -165,3 +165,33 @@ def test_hints_yield_where_they_cannot_be_followed(lance, tmp_path, version):
     assert [pages_of(tmp_path / "f", i)[0].layout for i in (0, 1)] == ["mini-block", "full-zip"]
     assert_reads(tmp_path / "f", table)
     assert lance.check(tmp_path / "f", without_keys(table, "lance-encoding:blob")) is None
+
+
+@pytest.mark.parametrize(
+    ("dtype", "key", "value"),
+    [
+        (pa.struct([("a", pa.int8())]), "compression", "odd"),
+        (pa.int8(), "dict-values-compression", "odd"),
+        (pa.int8(), "bss", "odd"),
+        (pa.list_(pa.int8()), "packed", "true"),
+        (pa.struct([("a", pa.int8())]), "packed", "false"),
+    ],
+    ids=str,
+)
+def test_what_lance_passes_over_is_passed_over(lance, tmp_path, dtype, key, value):
+    field = pa.field("x", dtype, metadata={f"lance-encoding:{key}": value})
+    table = pa.table([Random(key).values(dtype, 50)], schema=pa.schema([field]))
+    assert_stores(lance, tmp_path / "ours", table)
+    assert_reads_lance(lance, tmp_path / "theirs", table, "2.2")
+
+
+@pytest.mark.parametrize(
+    "child", [pa.struct([("a", pa.int8()), ("b", pa.string())]), pa.list_(pa.bool_(), 8)], ids=str
+)
+def test_children_that_only_lance_packs(lance, tmp_path, child):
+    dtype = pa.struct([("child", child), ("id", pa.int32())])
+    table = flagged(pa.table({"x": Random("").values(dtype, 90)}), "packed")
+    assert_reads_lance(lance, tmp_path / "theirs", table, "2.2")
+    libmini.write(tmp_path / "ours", table)
+    assert_reads(tmp_path / "ours", table)
+    assert lance.check(tmp_path / "ours", without_keys(table, "lance-encoding:packed")) is None

@@ -5,7 +5,7 @@ import pytest
 from lance.file import LanceFileReader
 
 import libmini
-from exchange import VERSIONS, assert_reads, assert_stores, written
+from exchange import VERSIONS, assert_reads, assert_reads_lance, assert_stores, written
 from tables.builders import Random
 
 both_versions = pytest.mark.parametrize("version", VERSIONS)
@@ -64,6 +64,22 @@ def test_a_refusal_names_the_field_and_a_cast(tmp_path, dtype, cast):
 def test_2_1_points_to_2_2(tmp_path, dtype):
     with pytest.raises(libmini.UnsupportedError, match='field "x".*write version "2.2"'):
         libmini.Writer(tmp_path / "f", pa.schema([("x", dtype)]), version="2.1")
+
+
+@both_versions
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.nulls(9, pa.list_(pa.string(), 2)),
+        pa.array([[None, None], None], pa.list_(pa.string(), 2)),
+        pa.array([[], None], pa.list_(pa.list_(pa.large_binary(), 2))),
+        pa.nulls(9, pa.dictionary(pa.int8(), pa.null())),
+        pa.array([[], None, []], pa.list_(pa.struct([]))),
+    ],
+    ids=lambda column: str(column.type),
+)
+def test_types_that_lance_stores_only_without_values(lance, tmp_path, column, version):
+    assert_reads_lance(lance, tmp_path / "f", pa.table({"x": column, "id": range(len(column))}), version)
 
 
 def test_a_struct_without_fields_cannot_be_null():
