@@ -35,8 +35,7 @@ static bool may_go_unchunked(const mini_plan_input *in, uint64_t start, uint64_t
 }
 
 /* Lengthens a piece without values, up to a row that has one or that is over the budget. */
-static uint64_t extend_gap(const mini_plan_input *in, uint64_t start, uint64_t stop) {
-  if (!may_go_unchunked(in, start, stop)) return stop;
+static uint64_t extend_gap(const mini_plan_input *in, uint64_t stop) {
   uint64_t end = mini_bits_find(in->visible, stop, in->levels, true);
   if (in->chunk_nested_gaps) {
     uint64_t nested = mini_bits_find(in->starts, stop, end, false);
@@ -79,7 +78,7 @@ static mini_piece next_piece(const mini_plan_input *in, mini_piece *before) {
   }
   if (mini_bits_find(in->visible, start, stop, true) == stop && may_go_unchunked(in, start, stop)) {
     if (mini_range_size(before->values) && !before->over_budget) trim_to_values(in, before);
-    stop = extend_gap(in, start, stop);
+    stop = extend_gap(in, stop);
   }
   return piece_after(in, before, stop);
 }

@@ -160,6 +160,17 @@ static void short_gaps_are_planned_without_a_look_at_the_levels(void **state) {
   free_plan(&plan);
 }
 
+static void a_plan_that_cannot_be_stored_fails(void **state) {
+  (void)state;
+  const uint8_t starts[] = {0xff}, visible[] = {0x81};
+  mini_plan_input input = {starts, visible, 8, 2, 8, 1, 6, 2, false};
+  counted_memory memory = {0};
+  mini_plan plan = {.pieces.context = counted_context(&memory, 1)};
+  fuse_set(&memory.fuse, 1, true);
+  assert_int_equal(mini_plan_pages(&input, &plan), MINI_NO_MEMORY);
+  free_plan(&plan);
+}
+
 static mini_plan_kind compare_with_brute_force(void) {
   mini_plan plan = make_plan();
   judge_plan(&column, &plan);
@@ -217,6 +228,7 @@ int main(void) {
       cmocka_unit_test(only_the_row_that_cannot_be_chunked_is_over_budget),
       cmocka_unit_test(nested_gaps_are_chunked_on_request),
       cmocka_unit_test(short_gaps_are_planned_without_a_look_at_the_levels),
+      cmocka_unit_test(a_plan_that_cannot_be_stored_fails),
       cmocka_unit_test(every_short_column_agrees_with_brute_force),
       cmocka_unit_test(random_columns_agree_with_brute_force),
   };

@@ -249,6 +249,17 @@ static void wide_values_need_no_plan(void **state) {
   }
 }
 
+static void wide_values_that_repeat_are_chunked_only_if_the_plan_fits(void **state) {
+  (void)state;
+  EXPECT_LAYOUTS("m", SHAPE("z~fw0", MINI_FORMAT_2_2, {900, 0, 3, 0}));
+  EXPECT_LAYOUTS("z", SHAPE("z~fw0", MINI_FORMAT_2_2, {900, 0, 3, 0}, {1, 140000, 3, 0}));
+}
+
+static void nulls_alone_need_no_plan(void **state) {
+  (void)state;
+  EXPECT_LAYOUTS("n", SHAPE("n", MINI_FORMAT_2_2, {9, 0, 3, 0}, {1, 140000, 3, 0}));
+}
+
 static void a_hint_yields_where_it_cannot_be_followed(void **state) {
   (void)state;
   EXPECT_LAYOUTS("mz", SHAPE("i~a0{structural-encoding=miniblock}", MINI_FORMAT_2_2, {9, 0, 3, 0},
@@ -299,6 +310,8 @@ int main(void) {
       cmocka_unit_test(what_full_zip_cannot_hold_is_refused_with_the_reason),
       cmocka_unit_test(in_2_1_rows_of_several_levels_stay_out_of_all_null_pages),
       cmocka_unit_test(wide_values_need_no_plan),
+      cmocka_unit_test(wide_values_that_repeat_are_chunked_only_if_the_plan_fits),
+      cmocka_unit_test(nulls_alone_need_no_plan),
       cmocka_unit_test(a_hint_yields_where_it_cannot_be_followed),
       cmocka_unit_test(random_gaps_near_the_budget_round_trip),
   };

@@ -109,6 +109,10 @@ def test_no_matching_row_is_dropped(name, seed):
                 assert not (matching & ~kept).any(), (path, op, constant)
                 pruned += not kept.all()
             assert pruned > 2
+            for pair in zip(tests, reversed(tests), strict=True):  # a conjunction keeps what both keep
+                first, second = ((path, *test) for test in pair)
+                both = kept_rows(file, [first]) & kept_rows(file, [second])
+                assert (kept_rows(file, [first, second]) == both).all(), pair
 
 
 def test_a_narrow_filter_on_a_sorted_file_reads_little():
@@ -123,6 +127,7 @@ def test_a_narrow_filter_on_a_sorted_file_reads_little():
         assert start <= 1_500_000
         assert stop >= 1_509_000
         assert pa.table(file.scan(ranges=ranges)) == table.slice(start, stop - start)
+        print(f"read {file.counters.bytes:,} of {len(data):,} bytes: {file.counters.bytes / len(data):.2%}")
         assert file.counters.bytes <= 0.05 * len(data)
 
 
