@@ -57,6 +57,18 @@ mini_status mini_array_reserve_offsets(mini_array *array, uint64_t count) {
   return MINI_OK;
 }
 
+mini_status mini_array_anticipate(mini_array *leaf, uint64_t done, uint64_t total) {
+  enum { SMALLEST_SHARE = 32 };
+  if (done >= total || done <= total / SMALLEST_SHARE) return MINI_OK;
+  while (leaf->field->kind == MINI_KIND_FIXED_LIST) leaf = leaf->children;
+  mini_buffer *data = &leaf->data;
+  uint64_t rest = (uint64_t)((double)data->size * (double)(total - done) / (double)done);
+  /* A near miss is left alone, since growing would double the buffer. */
+  if (rest - rest / 8 <= data->capacity - data->size) return MINI_OK;
+  mini_status status = mini_buffer_reserve(data, rest + rest / 16);
+  return status == MINI_TOO_BIG ? MINI_OK : status; /* it was only a guess */
+}
+
 mini_view mini_array_flat_view(const mini_array *array) {
   /* Buffers that were never needed still get an address, and offsets their leading 0. */
   static const uint8_t nothing[MINI_SLACK];

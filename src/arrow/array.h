@@ -34,6 +34,10 @@ void mini_array_clear(mini_array *array);
  * writes them at mini_buffer_end(&array->offsets), and advances that buffer's size. */
 mini_status mini_array_reserve_offsets(mini_array *array, uint64_t count);
 
+/* A leaf holds the values of `done` rows of `total`. If those are enough to judge by, this makes
+ * room for the rest, which saves copying the values at each doubling. */
+mini_status mini_array_anticipate(mini_array *leaf, uint64_t done, uint64_t total);
+
 /* MINI_TOO_BIG if the array's offsets cannot reach `end`. */
 static inline mini_status mini_array_check_reach(const mini_array *array, uint64_t end) {
   return array->field->width == 4 && end > INT32_MAX ? MINI_TOO_BIG : MINI_OK;

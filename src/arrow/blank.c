@@ -28,6 +28,10 @@ static void blank_fixed(uint8_t *data, size_t width, hidden nulls) {
 }
 
 static void set_hidden_bits(uint8_t *bits, hidden nulls, bool value) {
+  if (nulls.each == 1 && !value) {
+    for (uint64_t i = 0; i < mini_bytes_for_bits(nulls.count); i++) bits[i] &= nulls.validity[i];
+    return;
+  }
   for (mini_range run = {0, 0}; mini_bits_next_run(nulls.validity, nulls.count, false, &run);) {
     for (uint64_t i = run.start * nulls.each; i < run.stop * nulls.each; i++) {
       mini_bit_clear(bits, i);

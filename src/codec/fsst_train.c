@@ -11,8 +11,12 @@ enum {
   MOST_PAIRS = 3072,
   MOST_CANDIDATES = MOST_PAIRS + 2 * 256,
   INDEX_BITS = 13,
-  ROUNDS = 7
+  ROUNDS = 7,
+  TRIAL_ROUNDS = 3
 };
+
+/* Bytes that code no better than this after the trial rounds are noise, such as compressed data. */
+static const double HOPELESS_RATIO = 0.99;
 
 typedef struct symbol {
   uint64_t bytes;
@@ -260,6 +264,7 @@ static double train(trainer *t) {
   double ratio = 1;
   for (size_t round = 1; round <= ROUNDS; round++) {
     ratio = count_uses(t, t->size * round / ROUNDS);
+    if (round == TRIAL_ROUNDS && ratio > HOPELESS_RATIO) break;
     propose_used(t);
     propose_pairs(t, round == ROUNDS);
     choose_symbols(t);

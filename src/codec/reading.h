@@ -36,6 +36,12 @@ typedef struct mini_rows {
   size_t count;
 } mini_rows;
 
+static inline uint64_t mini_rows_total(mini_rows rows) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < rows.count; i++) total += mini_range_size(rows.ranges[i]);
+  return total;
+}
+
 /* The context for a page state that is about to be built. */
 static inline mini_context *mini_reading_state_context(const mini_reading *reading) {
   return reading->share_state ? reading->catalog->context : reading->work.context;

@@ -69,6 +69,8 @@ typedef struct unzipper {
   mini_blocks blocks[2];
   const uint8_t *index; /* from row `index_row` on */
   uint64_t index_row;
+  uint64_t rows_done;
+  uint64_t rows_in_all; /* 0 if the target held values before */
   /* Entries that are parsed, and not yet appended. */
   size_t entries;
   size_t value_count;
@@ -184,6 +186,8 @@ static mini_status read_some_rows(unzipper *self, mini_range rows) {
     while (span.stop < rows.stop && offset_of(self, span.stop + 1) - start <= SPAN_BYTES)
       span.stop++;
     MINI_TRY(mini_page_locate(stored, span, read_span(self, span), err));
+    self->rows_done += mini_range_size(span);
+    MINI_TRY(mini_array_anticipate(self->target->values, self->rows_done, self->rows_in_all));
   }
   return MINI_OK;
 }
@@ -193,8 +197,7 @@ static mini_status read_verbatim(unzipper *self, mini_rows rows) {
   const mini_fullzip_reader *reader = self->reader;
   mini_reading *reading = self->reading;
   mini_blocks *blocks = &self->blocks[MINI_ZIPPED_BUFFER];
-  uint64_t count = 0;
-  for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);
+  uint64_t count = mini_rows_total(rows);
   uint8_t *out = NULL;
   MINI_TRY(mini_values_extend(reader->decoder, count, self->target->values, &out));
   MINI_TRY(mini_unshred(&reading->work, &reader->stored->nesting, NULL, NULL, count,
@@ -242,6 +245,8 @@ mini_status mini_fullzip_read(mini_reading *reading, const mini_fullzip_reader *
   if (reader->word_bytes + reader->index_width == 0 && mini_values_are_verbatim(reader->decoder)) {
     return read_verbatim(&self, rows);
   }
+  self.rows_done = 0;
+  self.rows_in_all = target->values->length ? 0 : mini_rows_total(rows);
   for (size_t i = 0; i < rows.count; i++) {
     for (uint64_t row = rows.ranges[i].start; row < rows.ranges[i].stop; row += SPAN_ROWS) {
       MINI_TRY(

@@ -78,8 +78,7 @@ static mini_range span_from(const mini_reading *reading, const mini_miniblock_re
 
 /* About how many values `rows` hold, on the high side; 0 if they are too few to bother. */
 static uint64_t expected_values(const mini_miniblock_reader *reader, mini_rows rows) {
-  uint64_t count = 0;
-  for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);
+  uint64_t count = mini_rows_total(rows);
   if (count < ROWS_WORTH_RESERVING) return 0;
   if (reader->stored->nesting.max_rep == 0) return count;
   mini_range all = {rows.ranges[0].start, rows.ranges[rows.count - 1].stop};

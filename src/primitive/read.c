@@ -111,16 +111,20 @@ static mini_status read_page(column_reader *self, mini_page *page, mini_rows row
 
 static mini_status read_pages(column_reader *self, mini_rows rows) {
   bool pending = false;
+  uint64_t total = mini_rows_total(rows) * self->spread;
+  uint64_t done = 0;
   for (uint64_t next = rows.ranges->start * self->spread; rows.count;) {
     uint64_t index = mini_column_find_page(self->column, next);
     mini_page *page = &self->column->pages[index];
     mini_rows inside;
     MINI_TRY(rows_in_page(self, page, &rows, &next, &inside));
+    done += mini_rows_total(inside);
     mini_status status = mini_defer_pending(read_page(self, page, inside), &pending);
     if (status != MINI_OK) {
       mini_error_locate(self->reading->work.err, status, "page %" PRIu64, index);
       return status;
     }
+    if (self->out) MINI_TRY(mini_array_anticipate(self->out, done, total));
   }
   return pending ? MINI_PENDING : MINI_OK;
 }
@@ -166,8 +170,7 @@ static mini_status read_column(column_reader *self, mini_rows rows) {
   bool empty_struct =
       field->kind == MINI_KIND_STRUCT && field->child_count == 0 && !mini_field_in_list(field);
   if (!self->out) return empty_struct ? MINI_OK : read_pages(self, rows);
-  uint64_t count = 0;
-  for (size_t i = 0; i < rows.count; i++) count += mini_range_size(rows.ranges[i]);
+  uint64_t count = mini_rows_total(rows);
   if (empty_struct) return append_empty_structs(self->out, count * self->spread);
   MINI_TRY(reserve_rows(self->out, count));
   return read_pages(self, rows);

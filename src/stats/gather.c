@@ -2,7 +2,7 @@
 #include "stats/extremes.h"
 #include "stats/statistics.h"
 
-enum { RECENT_KEYS = 1024 };
+enum { RECENT_KEYS = 1024, FEWEST_MARKED_ENTRIES = 128, MOST_MARKED_ENTRIES = 32768 };
 
 /* A zone, with room for bounds that are not bytes of the values themselves. */
 typedef struct draft {
@@ -94,18 +94,47 @@ MINI_INLINE void bound_by_keys(draft *d, const mini_view *keys, size_t width) {
   }
 }
 
-static void bound_dictionary(draft *d, const mini_view *keys) {
+static void find_bounds(draft *d, const mini_view *values, uint32_t cpu);
+
+/* The entries that no key uses are taken for nulls, and the quick loops bound the rest. */
+MINI_INLINE void bound_by_entries(draft *d, const mini_view *keys, size_t width, uint32_t cpu) {
+  uint64_t used[MOST_MARKED_ENTRIES / 64];
+  mini_view entries = *keys->children;
+  memset(used, 0, mini_ceil_div(entries.length, 64) * sizeof *used);
+  for (uint64_t slot = 0; slot < keys->length; slot += 64) {
+    const uint8_t *block = mini_view_fixed(keys, slot);
+    for (uint64_t valid = mini_valid_word(keys, slot); valid; valid &= valid - 1) {
+      uint64_t key = mini_load(block + mini_lowest_bit(valid) * width, width);
+      used[key / 64] |= (uint64_t)1 << key % 64;
+    }
+  }
+  entries.validity = (const uint8_t *)used;
+  find_bounds(d, &entries, cpu);
+}
+
+MINI_INLINE void bound_by_width(draft *d, const mini_view *keys, size_t width, uint32_t cpu) {
+  const mini_view *entries = keys->children;
+  /* NaNs have to be counted by key. */
+  if (d->order.kind != MINI_ORDER_FLOAT && entries->offset == 0 &&
+      entries->length >= FEWEST_MARKED_ENTRIES && entries->length <= MOST_MARKED_ENTRIES) {
+    bound_by_entries(d, keys, width, cpu);
+  } else {
+    bound_by_keys(d, keys, width);
+  }
+}
+
+static void bound_dictionary(draft *d, const mini_view *keys, uint32_t cpu) {
   switch (keys->field->width) {
-    case 1: bound_by_keys(d, keys, 1); break;
-    case 2: bound_by_keys(d, keys, 2); break;
-    case 4: bound_by_keys(d, keys, 4); break;
-    default: bound_by_keys(d, keys, 8);
+    case 1: bound_by_width(d, keys, 1, cpu); break;
+    case 2: bound_by_width(d, keys, 2, cpu); break;
+    case 4: bound_by_width(d, keys, 4, cpu); break;
+    default: bound_by_width(d, keys, 8, cpu);
   }
 }
 
 static void find_bounds(draft *d, const mini_view *values, uint32_t cpu) {
   if (values->field->kind == MINI_KIND_DICTIONARY) {
-    bound_dictionary(d, values);
+    bound_dictionary(d, values, cpu);
   } else if (d->order.kind == MINI_ORDER_BOOL) {
     bound_booleans(d, values);
   } else if (d->order.kind == MINI_ORDER_BYTES) {

@@ -115,6 +115,25 @@ def test_no_matching_row_is_dropped(name, seed):
                 assert (kept_rows(file, [first, second]) == both).all(), pair
 
 
+@pytest.mark.parametrize("kind", [pa.string(), pa.int32(), pa.uint64(), pa.large_string(), pa.float64()])
+@pytest.mark.parametrize("entries", [127, 128, 3000, 32_768, 32_769])
+def test_a_dictionary_is_bounded_by_the_entries_that_its_rows_use(kind, entries):
+    rows, rng = 40_000, np.random.default_rng(entries)
+    values = rng.permutation(entries)
+    near = np.clip(np.arange(rows) * entries // rows + rng.integers(-9, 9, rows), 5, entries - 5)
+    keys = pa.array(np.argsort(values)[near], pa.int32(), mask=rng.random(rows) < 0.1)
+    coded = pa.DictionaryArray.from_arrays(keys, pa.array(values).cast(kind))
+    plain = coded.dictionary_decode()
+    with (
+        libmini.open(written(pa.table({"x": coded}))) as file,
+        libmini.open(written(pa.table({"x": plain}))) as truth,
+    ):
+        probes = [[("x", op, value.as_py())] for op in "<>" for value in plain.drop_null()[::997]]
+        kept = [file.prune(probe) for probe in probes]
+        assert kept == [truth.prune(probe) for probe in probes]
+        assert any(ranges != [(0, rows)] for ranges in kept)
+
+
 def test_a_narrow_filter_on_a_sorted_file_reads_little():
     rows, rng = 3_000_000, np.random.default_rng(0)
     table = pa.table({"key": np.arange(rows), "value": rng.random(rows), "code": rng.integers(0, 99, rows)})
