@@ -179,6 +179,7 @@ static mini_plan_kind check_shredding(const struct ArrowSchema *schema, const mi
   assert_int_equal(levels.values, n.values);
   n.column.starts_per_row = n.path->spread;
   judge_plan(&n.column, &levels.plan);
+  n.found = NULL;
   mini_levels_free(&levels);
   mini_workspace_free(&work);
   return levels.plan.kind;
