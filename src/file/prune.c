@@ -35,10 +35,6 @@ static mini_status ask_for_zones(pruning *p, term *t) {
   mini_column *column = NULL;
   MINI_TRY(mini_catalog_column(p->catalog, t->field->column, &column, p->err));
   if (column->statistics_buffer == 0) return MINI_OK;
-  if (column->statistics_buffer > column->buffer_count) {
-    return mini_fail(p->err, MINI_CORRUPT, "the statistics are in buffer %u of %u",
-                     column->statistics_buffer, column->buffer_count);
-  }
   t->zones = &column->buffers[column->statistics_buffer - 1];
   t->checksum = column->statistics_checksum;
   return mini_fetch_later(&p->fetcher, t->zones->offset, t->zones->size, p->err);

@@ -19,14 +19,10 @@ typedef struct column_reader {
   mini_interner interner;
 } column_reader;
 
+/* The catalog has checked that its pages hold the file's rows. */
 static mini_status find_column(mini_catalog *catalog, const mini_field *field, mini_column **out,
                                mini_error *err) {
-  field = mini_field_stored(field);
-  MINI_TRY(mini_catalog_column(catalog, field->column, out, err));
-  uint64_t expected = mini_mul(catalog->rows, mini_nesting_spread(field));
-  if ((*out)->rows == expected && expected < UINT64_MAX) return MINI_OK;
-  return mini_fail(err, MINI_CORRUPT, "its pages hold %" PRIu64 " rows where the file has %" PRIu64,
-                   (*out)->rows, expected);
+  return mini_catalog_column(catalog, mini_field_stored(field)->column, out, err);
 }
 
 /* Takes what lies in the page off `rows`, and counts it from the page's start. `*next` is the first

@@ -249,6 +249,36 @@ static void a_bad_checksum_names_its_column_page_and_rows(void **state) {
   locate_damage("other=i x=Z~w0a{blob=true}");
 }
 
+/* A read uses the copy in the metadata, so only verifying sees damage to the buffer that Lance
+ * reads. Some flipped bit must give `words`. */
+static void assert_verifying_finds(const char *description, const char *words) {
+  victim v = {0};
+  mini_writer_options writing = {.struct_size = sizeof writing, .flags = MINI_WRITE_NO_CHECKSUMS};
+  assert_int_equal(table_write(&v.written, description, 1, 60, &(dice){0}, &writing, &err),
+                   MINI_OK);
+  prepare(&v);
+  mini_file *file = NULL;
+  assert_int_equal(memory_source_open(&v.source, 0, NULL, &file, &err), MINI_OK);
+  bool found = false;
+  for (size_t bit = 0; bit < 8 * v.source.bytes.size && !found; bit += 8) {
+    flip(&v, bit);
+    found = is_refusal(mini_file_verify(file, NULL, &err)) && strstr(err.message, words);
+    if (found) assert_int_equal(scan(&v.written, file), MINI_OK);
+    flip(&v, bit);
+  }
+  if (!found) fail_msg("no damage to %s gives \"%s\"", description, words);
+  mini_file_close(file);
+  dismiss(&v);
+}
+
+static void verifying_compares_inline_copies(void **state) {
+  (void)state;
+  assert_verifying_finds("x=l~a0", "the chunk table differs from its inline copy");
+  assert_verifying_finds("x=l~f0", "the dictionary differs from its inline copy");
+  assert_verifying_finds("x=+l(item=l~a0)", "the repetition index differs from its inline copy");
+  assert_verifying_finds("x=+s~1(y=n)", "the page's levels differ from their inline copy");
+}
+
 static void global_buffers_are_checked(void **state) {
   (void)state;
   struct ArrowSchema schema;
@@ -283,6 +313,7 @@ int main(void) {
       cmocka_unit_test(every_truncation_is_refused),
       cmocka_unit_test(without_checksums_damage_gives_valid_arrow),
       cmocka_unit_test(a_bad_checksum_names_its_column_page_and_rows),
+      cmocka_unit_test(verifying_compares_inline_copies),
       cmocka_unit_test(global_buffers_are_checked),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,19 +144,11 @@ static void items_that_take_no_memory_still_end_a_batch(void **state) {
   assert_in_range(assert_cheap(&file, MINI_OK), 1, 1999);
 }
 
-static void rename_type(void *state, forged_field *field) {
-  const char *const *names = state;
-  mini_bytes old = {(const uint8_t *)names[0], strlen(names[0])};
-  if (field->wire.type == MINI_WIRE_BYTES && mini_bytes_equal(field->wire.payload, old)) {
-    field->wire.payload = (mini_bytes){(const uint8_t *)names[1], strlen(names[1])};
-  }
-}
-
 static void a_huge_null_is_refused_before_it_is_filled(void **state) {
   (void)state;
   table_file file = written("a=w:3~n", 1, 100);
-  forge_in_place(&file, rename_type,
-                 (const char *[]){"fixed_size_binary:3", "fixed_size_binary:2000000000"});
+  forge_in_place(&file, reword,
+                 &(rewording){"fixed_size_binary:3", "fixed_size_binary:2000000000"});
   assert_cheap(&file, MINI_LIMIT);
 }
 

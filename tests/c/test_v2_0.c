@@ -51,6 +51,10 @@ static mini_status read_as_text(attempt *a) {
   mini_status status =
       a->rows ? mini_file_take(file, a->rows, a->row_count, &a->options, &scan, &a->err)
               : mini_file_scan(file, &a->options, &scan, &a->err);
+  mini_ranges needed = {0};
+  if (status == MINI_OK) status = mini_scan_byte_ranges(scan, &needed, &a->err);
+  assert_true(needed.count == 0 || needed.items[needed.count - 1].stop <= a->file.size);
+  mini_ranges_free(&needed);
   if (status == MINI_OK) status = print_batches(scan, a);
   if (status == MINI_OK) status = mini_file_verify(file, NULL, &a->err);
   mini_scan_close(scan);
@@ -139,6 +143,19 @@ static void every_buffer_compressed(void **state) {
   assert_reads(file, 6, "- 'ab' 'cde' 'wxyz' - 'k'", "'k' -");
   assert_text((attempt){file, .options.flags = MINI_READ_DICTIONARIES},
               "- 'ab' 'cde' 'wxyz' - 'k'");
+}
+
+static void plain_pages_join_a_dictionary(void **state) {
+  (void)state;
+  begin_column("string");
+  PAGE(5, dictionary(flat(8, 0), binary(flat(64, 1), flat(8, 2), 3), 2), U8(1, 2, 0, 1, 1),
+       U64(1, 2), text("ab"));
+  PAGE(3, binary(flat(64, 0), flat(8, 1), 3), U64(1, 4, 2), text("bc"));
+  add_page(1, all_null(), NULL, 0);
+  mini_bytes file = end_file(9);
+  keep_as_seed(file);
+  assert_text((attempt){file, .options.flags = MINI_READ_DICTIONARIES},
+              "'a' 'b' - 'a' 'a' 'b' - 'c' -");
 }
 
 static void booleans_falsely_labelled_as_compressed(void **state) {
@@ -262,6 +279,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(strings_as_lists_of_bytes),
       cmocka_unit_test(every_buffer_compressed),
+      cmocka_unit_test(plain_pages_join_a_dictionary),
       cmocka_unit_test(booleans_falsely_labelled_as_compressed),
       cmocka_unit_test(bit_packed_values_and_offsets),
       cmocka_unit_test(dictionaries_with_null_keys_null_items_and_wide_keys),

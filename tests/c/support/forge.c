@@ -121,3 +121,11 @@ void renumber(void *state, forged_field *field) {
     field->wire.value = numbers->to;
   }
 }
+
+void reword(void *state, forged_field *field) {
+  const rewording *words = state;
+  mini_bytes from = {(const uint8_t *)words->from, strlen(words->from)};
+  if (field->wire.type == MINI_WIRE_BYTES && mini_bytes_equal(field->wire.payload, from)) {
+    field->wire.payload = (mini_bytes){(const uint8_t *)words->to, strlen(words->to)};
+  }
+}

@@ -26,4 +26,10 @@ typedef struct renumbering {
 } renumbering;
 void renumber(void *state, forged_field *field);
 
+/* An editor that changes every string of one value. */
+typedef struct rewording {
+  const char *from, *to;
+} rewording;
+void reword(void *state, forged_field *field);
+
 #endif

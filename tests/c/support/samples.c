@@ -32,6 +32,9 @@ static const struct {
     {"vectors=+w:3~0" ZIPPED "(item=s~a0) zipped=s~a1" ZIPPED, 1, 6},
     {"notes=+l~1(item=u~a1" ZIPPED ")", 1, 9},
     {"squeezed=u~w1{compression=zstd} wide=w:300~f0", 1, 3},
+    {"outer=+s~0(empty=+s~0) huge=+w:2~1(item=n)", 1, 3},
+    {"mixed=u~0", 4, 30},
+    {"unpacked=+s~0{packed=true}(a=C~a1 b=C!~a)", 1, 30},
     {"blobs=+s~1(blob=Z~a1{blob=true})", 2, 5},
 };
 
