@@ -70,3 +70,11 @@ def test_both_directions(lance, tally, tmp_path, seed):
     stored = check_our_file(lance, path, table, options)
     tally["our file was compared" if stored else "a row was unsplittable"] += 1
     path.unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_old_lance_reads_our_file(old_lance, tmp_path, seed):
+    generator = Generator(seed, "2.1", for_old_lance=True)
+    table = generator.table()
+    libmini.write(tmp_path / "f", table, **our_options(generator))
+    assert old_lance.check(tmp_path / "f", table) is None

@@ -26,11 +26,12 @@ _MOST_ITEMS = 150_000  # in an array below lists; nesting would otherwise multip
 
 
 class Generator:
-    """Makes only types that `version` can hold."""
+    """Makes only types that `version` can hold; `for_old_lance`, only what Lance 0.38 can read too."""
 
-    def __init__(self, seed, version):
+    def __init__(self, seed, version, for_old_lance=False):
         self.random = Random(f"seed {seed}")
         self.version = version
+        self.for_old_lance = for_old_lance
 
     def choose(self, choices):
         return choices[self.random.state.randint(len(choices))]
@@ -58,10 +59,12 @@ class Generator:
             dtype, hints["packed"] = self.packable_type(), "true"
         elif depth:
             dtype = self.nested_type(depth - 1, in_list)
-        elif not in_list and self.chance(0.03):
+        elif not in_list and self.chance(0.03) and not self.for_old_lance:
             dtype, hints["blob"] = pa.large_binary(), "true"
         else:
             dtype = self.leaf_type()
+            while self.for_old_lance and "null" in str(dtype):
+                dtype = self.leaf_type()
         metadata = {f"lance-encoding:{key}": value for key, value in hints.items()}
         return pa.field(name, dtype, pa.types.is_null(dtype) or self.chance(0.8), metadata or None)
 
@@ -146,7 +149,7 @@ class Generator:
         low, high, share = self.choose([(0, 3, 1), (0, 3, 1), (1, 3, 1), (1, 1, 1), (0, 0, 1), (1, 4, 0.004)])
         lengths = self.random.ints(count, low, high) * self.flags(count, share)
         most = _MOST_ITEMS // _weight(item)
-        if count and self.chance(0.15):
+        if count and self.chance(0.15) and not self.for_old_lance:
             lengths[self.choose(range(count))] = min(self.choose([300, 5_000, 70_000]), most // 2)
         return lengths * (np.cumsum(lengths) <= most)
 
@@ -166,7 +169,7 @@ class Generator:
             return pa.array(self.random.ints(count, 0, 2**bits), dtype)
         if dtype in _STRINGS and self.chance(0.4):
             words = self.random.ints(count, 0, self.choose([0, 20, 150]) if count < 2_000 else 8)
-            if count > 300 and self.chance(0.2):
+            if count > 300 and self.chance(0.2) and not self.for_old_lance:
                 words[self.choose(range(count))] = 9_000
             return self.random.text(words, dtype)
         return self.random.leaf(dtype, count)
