@@ -55,13 +55,12 @@ static void enter_segment(shredder *self, const mini_segment *segment) {
 /* Lance gives a layer only the nulls that the page declares for it. Under an outer null it then
  * finds a valid struct whose required child is null, or a valid key without an entry. So these
  * declare the nulls of all that lies around them, out to the next list. */
-static void declare_inherited_nulls(const mini_view *const *views, uint8_t *kinds, size_t depth) {
-  for (size_t i = depth - 1; i-- > 0;) {
-    mini_kind kind = views[i]->field->kind;
-    bool inherits = kind == MINI_KIND_STRUCT || kind == MINI_KIND_DICTIONARY ||
-                    (kind == MINI_KIND_FIXED_LIST && i > 0);
-    if (inherits && kinds[i + 1] == MINI_LAYER_NULLABLE_ITEM) kinds[i] = MINI_LAYER_NULLABLE_ITEM;
-  }
+static void declare_inherited_nulls(const mini_field *field, uint8_t *kinds, size_t depth) {
+  if (depth <= 1) return;
+  declare_inherited_nulls(field->parent, kinds + 1, depth - 1);
+  bool inherits = field->kind == MINI_KIND_STRUCT || field->kind == MINI_KIND_DICTIONARY ||
+                  (field->kind == MINI_KIND_FIXED_LIST && field->storage == MINI_STORED_NESTED);
+  if (inherits && kinds[1] == MINI_LAYER_NULLABLE_ITEM) kinds[0] = MINI_LAYER_NULLABLE_ITEM;
 }
 
 /* Lance misreads a list that declares no code, and a struct above a list that declares nulls on
@@ -105,7 +104,7 @@ static mini_status survey(shredder *self, mini_workspace *work, mini_arena *aren
   uint8_t *kinds = mini_arena_alloc(arena, self->depth);
   if (!kinds) return mini_arena_failure(arena);
   choose_kinds(self, has_nulls, kinds);
-  declare_inherited_nulls(self->views, kinds, self->depth);
+  declare_inherited_nulls(self->request->leaf, kinds, self->depth);
   return mini_nesting_create(self->request->leaf, kinds, self->depth, arena, &self->out->nesting,
                              work->err);
 }
