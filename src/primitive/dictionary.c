@@ -52,7 +52,9 @@ static mini_status read_indices(mini_reading *reading, const mini_open_page *pag
   mini_view entries = mini_array_flat_view(&dictionary->array);
   if (out->shared) {
     mini_view first = mini_array_flat_view(&out->shared->array);
-    if (out->shared == dictionary || mini_view_equal(&first, &entries)) return MINI_OK;
+    if (out->shared == dictionary) return MINI_OK;
+    MINI_TRY(mini_workspace_spend(&reading->work, entries.length));
+    if (mini_view_equal(&first, &entries)) return MINI_OK;
   }
   if (out->field->ordered) return MINI_TOO_BIG;
   MINI_TRY(unshare(out));

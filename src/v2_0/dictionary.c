@@ -130,6 +130,7 @@ static mini_status prepare_keys(const mini_v2_page *page, const slots *s, mini_a
   bool sparse = dictionary->length > SMALL_DICTIONARY + 8 * s->count && !out->field->ordered;
   if (sparse || dictionary->field->kind == MINI_KIND_NULL) return MINI_OK;
   mini_buffer *table = &page->reading->masks;
+  MINI_TRY(mini_workspace_spend(&page->reading->work, dictionary->length * sizeof **keys));
   MINI_TRY(mini_buffer_reset(table, dictionary->length * sizeof **keys));
   *keys = memset(table->data, 0xff, dictionary->length * sizeof **keys);
   (*keys)[0] = 0;

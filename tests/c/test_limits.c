@@ -136,9 +136,9 @@ static void stretch_list(void *state, forged_field *field) {
 
 static void items_that_take_no_memory_still_end_a_batch(void **state) {
   (void)state;
-  /* As runs of rep, def and count: one row of 8,193 nulls. */
-  static const uint8_t runs[] = {1, 1, 1, 0, 1, 0x80, 0x40};
-  table_file file = written("a=+L!~w(item=n)", 1, 1);
+  /* As runs of rep, def and count: one row of 8,193 values. */
+  static const uint8_t runs[] = {1, 0, 1, 0, 0, 0x80, 0x40};
+  table_file file = written("a=+L!~w(item=w:0!)", 1, 1);
   forge_in_place(&file, stretch_list, &(mini_bytes){runs, sizeof runs});
   forge_in_place(&file, repeat_page, &(uint64_t){2000});
   assert_in_range(assert_cheap(&file, MINI_OK), 1, 1999);
