@@ -202,7 +202,10 @@ static size_t find_target(victim *v) {
 static mini_range blamed_rows(void) {
   static const char start[] = "column \"x\": page 1: rows ";
   const char *found = strstr(err.message, start);
-  if (!found || !strstr(err.message, "fails its checksum")) fail_msg("%s", err.message);
+  if (!found || !strstr(err.message, "fails its checksum")) {
+    fail_msg("%s", err.message);
+    return (mini_range){0, 0};
+  }
   char *end = NULL;
   uint64_t first = strtoull(found + strlen(start), &end, 10);
   return (mini_range){first, strtoull(end + strlen(" to "), NULL, 10)};

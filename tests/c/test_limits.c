@@ -129,17 +129,22 @@ static void pages_that_share_a_dictionary_do_not_pile_it_up(void **state) {
   assert_in_range(assert_cheap(&file, MINI_OK), 1, 1999);
 }
 
-static void stretch_list(void *state, forged_field *field) {
-  if (field->depth == IN_LAYOUT && field->wire.number == 1000)
-    field->wire.payload = *(mini_bytes *)state;
+/* Turns an all-null page into one row of 8,193 values that have no bytes. */
+static void fill_list(void *state, forged_field *field) {
+  static const char layout[] =
+      "\x2a\2\1\2"                    /* layers: no nulls */
+      "\x32\0"                        /* the value */
+      "\xc2\x3e\7\1\0\1\0\0\x80\x40"; /* runs of rep, def and count */
+  if (field->in_column && field->depth == IN_LAYOUT - 1 && field->wire.number == 2) {
+    field->wire.payload = (mini_bytes){(const uint8_t *)layout, sizeof layout - 1};
+  }
+  reword(state, field);
 }
 
 static void items_that_take_no_memory_still_end_a_batch(void **state) {
   (void)state;
-  /* As runs of rep, def and count: one row of 8,193 values. */
-  static const uint8_t runs[] = {1, 0, 1, 0, 0, 0x80, 0x40};
-  table_file file = written("a=+L!~w(item=w:0!)", 1, 1);
-  forge_in_place(&file, stretch_list, &(mini_bytes){runs, sizeof runs});
+  table_file file = written("a=+L!~w(item=n)", 1, 1);
+  forge_in_place(&file, fill_list, &(rewording){"null", "fixed_size_binary:0"});
   forge_in_place(&file, repeat_page, &(uint64_t){2000});
   assert_in_range(assert_cheap(&file, MINI_OK), 1, 1999);
 }
