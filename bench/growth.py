@@ -8,9 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import libmini
 import numpy as np
 import pyarrow as pa
+
+import libmini
 
 BATCH_ROWS = 10_000
 MEASURES = ("write s", "write MB", "scan s", "scan MB")
