@@ -24,9 +24,9 @@ static mini_status describe(const mini_view *values, mini_range slots, mini_aren
   }
   mini_range items = mini_view_child_range(values, slots);
   MINI_TRY(describe(values->children, items, arena, out, err));
-  mini_codec layer = {.kind = MINI_CODEC_FIXED_LIST,
-                      .items = field->width,
-                      .has_validity = mini_view_nulls(values->children, items) != 0};
+  /* Lance divides by a value's size, and items of type null have no bytes but their bitmap. */
+  bool bitmap = field->children->kind == MINI_KIND_NULL || mini_view_nulls(values->children, items);
+  mini_codec layer = {.kind = MINI_CODEC_FIXED_LIST, .items = field->width, .has_validity = bitmap};
   return mini_codec_wrap(arena, layer, out);
 }
 

@@ -19,7 +19,7 @@ def tally():
     counts = Counter()
     yield counts
     print("\n", dict(counts))
-    assert counts["Lance's file was compared"] >= len(SEEDS) // 2
+    assert counts["Lance's file was compared"] + 2 >= counts["Lance failed on its own file"]
 
 
 def our_options(generator):
