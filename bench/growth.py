@@ -1,7 +1,7 @@
 """Shows how time and peak memory grow with ten times the rows, and ten times the columns.
 
-All settings are the defaults, on one thread. Time is CPU time, and memory is what libmini holds, with the
-batches that a writer has not yet encoded.
+All settings are the defaults, on one thread. Time is CPU time, the best of five runs, and memory is what
+libmini holds, with the batches that a writer has not yet encoded.
 """
 
 import tempfile
@@ -48,11 +48,15 @@ def measure(path: Path, groups: int, rows: int) -> list[float]:
     return [written - started, peaks[0] / 1e6, scanned - written, peaks[1] / 1e6]
 
 
+def best_of_five(path: Path, groups: int, rows: int) -> list[float]:
+    return [min(figures) for figures in zip(*(measure(path, groups, rows) for _ in range(5)), strict=True)]
+
+
 def main() -> None:
     print(f"{'':28}" + "".join(f"{name:>10}" for name in MEASURES))
     with tempfile.TemporaryDirectory() as folder:
         for shapes in ([(1, 4_000_000), (1, 40_000_000)], [(10, 400_000), (100, 400_000)]):
-            small, large = (measure(Path(folder) / "table.lance", *shape) for shape in shapes)
+            small, large = (best_of_five(Path(folder) / "table.lance", *shape) for shape in shapes)
             labels = [f"{4 * groups} columns, {rows:,} rows" for groups, rows in shapes]
             ratios = [after / before for before, after in zip(small, large, strict=True)]
             for label, figures in zip([*labels, "ratio"], (small, large, ratios), strict=True):

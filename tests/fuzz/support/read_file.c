@@ -91,8 +91,8 @@ static void prune(mini_file *file, int32_t field_id) {
   }
 }
 
-/* Gives the id of the last field. */
-static int32_t describe(mini_file *file) {
+/* Gives the last field. */
+static mini_field_info describe(mini_file *file) {
   mini_file_info info = MINI_INIT(mini_file_info);
   mini_field_info field = MINI_INIT(mini_field_info);
   mini_column_info column = MINI_INIT(mini_column_info);
@@ -110,15 +110,21 @@ static int32_t describe(mini_file *file) {
   }
   mini_ranges ranges;
   if (succeeds(mini_file_split(file, 3, NULL, &ranges, &err))) judge_ranges(ranges, info.rows);
-  return field.id;
+  mini_range rows;
+  if (succeeds(mini_file_rows_for_bytes(file, (mini_range){1, info.bytes / 2}, &rows, &err))) {
+    insist(rows.start <= rows.stop && rows.stop <= info.rows, "bytes give rows of the file");
+  }
+  return field;
 }
 
 static int32_t is_tired(void *polls) { return ++*(int *)polls > MOST_POLLS; }
 
 static void read_locally(mini_file *file, size_t size) {
-  int32_t last = describe(file);
+  mini_field_info last = describe(file);
   scan_all(file, size, (mini_read_options){0});
-  take_some(file, (mini_read_options){.columns = &(mini_columns){NULL, &last, 1},
+  take_some(file,
+            (mini_read_options){.columns = &(mini_columns){&last.name, NULL, last.name != NULL}});
+  take_some(file, (mini_read_options){.columns = &(mini_columns){NULL, &last.id, 1},
                                       .blobs = MINI_BLOBS_AS_DESCRIPTORS});
   mini_read_options options = MINI_INIT(mini_read_options);
   options.cancel = (mini_cancel){is_tired, &(int){0}};
