@@ -147,7 +147,8 @@ static void spell_path(speller *s, const mini_field *field, quoting how) {
   bool quoted = how == QUOTE_ALL ||
                 (how == QUOTE_WHERE_NEEDED && (!field->name[0] || strpbrk(field->name, ".`")));
   if (quoted) spell(s, '`');
-  for (const char *at = field->name; *at; at++) {
+  /* A name may be long, and be spelled for each of many columns below it. */
+  for (const char *at = field->name; *at && (!s->text || s->size <= s->room); at++) {
     if (quoted && *at == '`') spell(s, '`');
     spell(s, *at);
   }

@@ -7,6 +7,8 @@ enum { FIRST_SLOTS = 64 };
 
 void mini_interner_init(mini_interner *interner, mini_array *values) {
   *interner = (mini_interner){.values = values, .slots = mini_buffer_empty(values->data.context)};
+  /* A file could otherwise hold values that all collide. Addresses differ from run to run. */
+  interner->salt = mini_hash_mix((uintptr_t)interner, (uintptr_t)values);
 }
 
 void mini_interner_free(mini_interner *interner) {
@@ -24,7 +26,7 @@ static mini_bytes value_at(const mini_view *view, uint64_t slot) {
 static uint64_t *find(const mini_interner *interner, const mini_view *known, mini_bytes value) {
   uint64_t *slots = (uint64_t *)(void *)interner->slots.data;
   uint64_t mask = interner->slots.size / sizeof *slots - 1;
-  uint64_t at = mini_hash_bytes(value.data, value.size) & mask;
+  uint64_t at = mini_hash_salted(value.data, value.size, interner->salt) & mask;
   while (slots[at] && !mini_bytes_equal(value_at(known, slots[at] - 1), value)) {
     at = (at + 1) & mask;
   }

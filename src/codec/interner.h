@@ -8,6 +8,7 @@ typedef struct mini_interner {
   mini_array *values; /* the caller's: bool, fixed or binary, without nulls */
   mini_buffer slots;
   uint64_t indexed; /* how many of `values` are in `slots` */
+  uint64_t salt;    /* of the hash; no number depends on it */
 } mini_interner;
 
 /* Allocates nothing. Values that are in the array already, or are appended to it later by others,

@@ -1,3 +1,4 @@
+#include "codec/hash.h"
 #include "codec/interner.h"
 #include "support/codec_aids.h"
 
@@ -46,8 +47,31 @@ static void values_added_by_others_keep_their_numbers(void **state) {
   mini_interner_free(&interner);
 }
 
+static void values_chosen_to_collide_are_spread_out(void **state) {
+  enum { COUNT = 1000 };
+  bench *b = *state;
+  uint64_t words[COUNT][2];
+  for (uint64_t i = 0; i < COUNT; i++) {
+    words[i][0] = 0x9e3779b97f4a7c15; /* makes a factor of the hash 0 */
+    words[i][1] = i;
+    assert_int_equal(mini_hash_bytes((uint8_t *)words[i], 16),
+                     mini_hash_bytes((uint8_t *)words, 16));
+  }
+  mini_array *values = new_array(b, fixed(16));
+  mini_view from = {.field = values->field, .length = COUNT, .data = (uint8_t *)words};
+  mini_interner interner;
+  mini_interner_init(&interner, values);
+  for (uint64_t i = 0, number = 0; i < COUNT; i++) OK(mini_intern(&interner, &from, i, &number));
+  for (uint64_t at = 0, run = 0; at < interner.slots.size; at += sizeof(uint64_t)) {
+    run = mini_load64(interner.slots.data + at) ? run + 1 : 0;
+    assert_true(run < COUNT / 2);
+  }
+  mini_interner_free(&interner);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {CODEC_TEST(equal_values_get_equal_numbers),
-                                     CODEC_TEST(values_added_by_others_keep_their_numbers)};
+                                     CODEC_TEST(values_added_by_others_keep_their_numbers),
+                                     CODEC_TEST(values_chosen_to_collide_are_spread_out)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
