@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 from lance.file import LanceFileReader, LanceFileWriter
 
+import libmini
 from command_support import (
     ROOT,
     command,
@@ -55,7 +56,9 @@ def ours(theirs):
 def damaged(ours, tmp_path):
     """Has one bit flipped in the first page of `id`."""
     data = bytearray(ours.read_bytes())
-    data[1000] ^= 1
+    with libmini.open(ours) as file:
+        start, stop = max(file.scan(["id"], stop=1).byte_ranges(), key=lambda span: span[1] - span[0])
+    data[(start + stop) // 2] ^= 1
     (tmp_path / "damaged.lance").write_bytes(data)
     return tmp_path / "damaged.lance"
 
