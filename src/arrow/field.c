@@ -148,7 +148,7 @@ static void spell_path(speller *s, const mini_field *field, quoting how) {
                 (how == QUOTE_WHERE_NEEDED && (!field->name[0] || strpbrk(field->name, ".`")));
   if (quoted) spell(s, '`');
   /* A name may be long, and be spelled for each of many columns below it. */
-  for (const char *at = field->name; *at && (!s->text || s->size <= s->room); at++) {
+  for (const char *at = field->name; *at && (s->room == 0 || s->size <= s->room); at++) {
     if (quoted && *at == '`') spell(s, '`');
     spell(s, *at);
   }
