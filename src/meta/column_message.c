@@ -5,6 +5,7 @@
 #include "meta/container.h"
 #include "meta/page_cache.h"
 #include "meta/protobuf.h"
+#include "meta/wire.h"
 
 /* ---- Checking the message ---- */
 
@@ -97,13 +98,11 @@ static mini_status read_encoding(const mini_catalog *catalog, const Mini__File__
 typedef struct column_size {
   uint64_t extents;
   uint64_t checksums;
-  uint64_t encoding_bytes;
 } column_size;
 
 typedef struct column_room {
   mini_extent *extents;
   uint32_t *checksums;
-  uint8_t *encodings;
 } column_room;
 
 static column_size measure(const Mini__File__ColumnMetadata *message) {
@@ -111,7 +110,6 @@ static column_size measure(const Mini__File__ColumnMetadata *message) {
   for (size_t i = 0; i < message->n_pages; i++) {
     size.extents += message->pages[i]->n_buffer_offsets;
     size.checksums += message->pages[i]->n_checksums;
-    size.encoding_bytes += message->pages[i]->encoding->direct->encoding.len;
   }
   return size;
 }
@@ -125,15 +123,11 @@ static const mini_extent *copy_extents(const uint64_t *offsets, const uint64_t *
 }
 
 static void copy_page(const Mini__File__Page *message, column_room *room, mini_page *page) {
-  ProtobufCBinaryData encoding = message->encoding->direct->encoding;
   page->rows = message->length;
   page->priority = message->priority;
   page->buffer_count = (uint32_t)message->n_buffer_offsets;
   page->buffers =
       copy_extents(message->buffer_offsets, message->buffer_sizes, page->buffer_count, room);
-  page->encoding = (mini_bytes){room->encodings, encoding.len};
-  mini_copy(room->encodings, encoding.data, encoding.len);
-  room->encodings += encoding.len;
   page->checksums = message->n_checksums ? room->checksums : NULL;
   mini_copy(room->checksums, message->checksums, message->n_checksums * sizeof(uint32_t));
   room->checksums += message->n_checksums;
@@ -148,15 +142,13 @@ static mini_status copy_column(mini_context *context, const Mini__File__ColumnMe
                                mini_parsed_column **out) {
   column_size size = measure(message);
   uint64_t bytes = sizeof **out + message->n_pages * sizeof(mini_page) +
-                   size.extents * sizeof(mini_extent) + size.checksums * sizeof(uint32_t) +
-                   size.encoding_bytes;
+                   size.extents * sizeof(mini_extent) + size.checksums * sizeof(uint32_t);
   mini_status status = MINI_OK;
   mini_parsed_column *parsed = mini_alloc(context, bytes, &status);
   if (!parsed) return status;
   mini_page *pages = (mini_page *)(parsed + 1);
   column_room room = {.extents = (mini_extent *)(pages + message->n_pages)};
   room.checksums = (uint32_t *)(room.extents + size.extents);
-  room.encodings = (uint8_t *)(room.checksums + size.checksums);
   parsed->size = bytes;
   parsed->column = (mini_column){
       .pages = pages,
@@ -176,6 +168,34 @@ static mini_status copy_column(mini_context *context, const Mini__File__ColumnMe
   return MINI_OK;
 }
 
+/* Moves past the next field with this number that holds bytes, if there is one. */
+static bool next_payload(mini_bytes *rest, uint32_t number, mini_bytes *out) {
+  for (mini_wire_field field; mini_wire_next(rest, &field);) {
+    if (field.number != number || field.type != MINI_WIRE_BYTES) continue;
+    *out = field.payload;
+    return true;
+  }
+  return false;
+}
+
+static mini_bytes last_payload(mini_bytes message, uint32_t number) {
+  mini_bytes last = {message.data, 0};
+  while (next_payload(&message, number, &last)) {
+  }
+  return last;
+}
+
+/* The pages' encodings are most of the metadata, so they stay where the file's tail has them. */
+static void locate_encodings(mini_bytes message, mini_column *column) {
+  enum { COLUMN_PAGES = 2, PAGE_ENCODING = 4, ENCODING_DIRECT = 2, DIRECT_BYTES = 1 };
+  for (uint64_t i = 0; i < column->page_count; i++) {
+    mini_bytes page = {message.data, 0};
+    next_payload(&message, COLUMN_PAGES, &page);
+    column->pages[i].encoding = last_payload(
+        last_payload(last_payload(page, PAGE_ENCODING), ENCODING_DIRECT), DIRECT_BYTES);
+  }
+}
+
 static mini_status parse(const mini_catalog *catalog, mini_bytes bytes, mini_arena *scratch,
                          mini_parsed_column **out, mini_error *err) {
   void *unpacked;
@@ -186,7 +206,9 @@ static mini_status parse(const mini_catalog *catalog, mini_bytes bytes, mini_are
   MINI_TRY(read_encoding(catalog, message->encoding, scratch, &blob, err));
   MINI_TRY(check_column(message, catalog->input->source.size, err));
   MINI_TRY(copy_column(catalog->context, message, out));
-  if (*out) (*out)->column.blob_encoding = blob;
+  assert(*out);
+  (*out)->column.blob_encoding = blob;
+  locate_encodings(bytes, &(*out)->column);
   return MINI_OK;
 }
 

@@ -10,7 +10,8 @@ typedef struct mini_parsed_column {
   uint64_t size;
 } mini_parsed_column;
 
-/* The result lies in the catalog's context. Its `index` is left to the caller. */
+/* The result lies in the catalog's context, and points into `bytes`. Its `index` is left to the
+ * caller. */
 mini_status mini_column_parse(const mini_catalog *catalog, mini_bytes bytes,
                               mini_parsed_column **out, mini_error *err);
 
