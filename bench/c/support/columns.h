@@ -40,7 +40,7 @@ column *column_create(column_kind kind);
 void column_free(column *c);
 
 /* Writes `file`, on the calling thread. It takes the column as timing_best() passes it. */
-void column_write(void *c);
+void column_write(void *state);
 
 void *must_allocate(size_t size); /* zeroed */
 void must_succeed(mini_status status, const mini_error *err);
