@@ -6,7 +6,7 @@
 enum {
   BYTES_WORTH_THREADS = 128 * 1024,
   HEAVY_SHARE = 8,             /* a heavy column is more than one part in this many of the work */
-  WAITING_PAGES_PER_THREAD = 4 /* encoded, and waiting for their turn at the sink */
+  WAITING_PAGES_PER_THREAD = 8 /* encoded, and waiting for their turn at the sink */
 };
 
 typedef struct worker {
