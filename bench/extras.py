@@ -1,6 +1,7 @@
 """Comparisons of two settings, beside the main table. Each gives two figures for one workload."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -53,7 +54,7 @@ def zstd_size(table: pa.Table, folder: Path, rounds: int) -> Pair:
 
 
 def _time_scan(path: Path, threads: int | None = None, checksums: bool = True) -> float:
-    return timed(lambda: pa.table(libmini.open(path, threads=threads, checksums=checksums).scan()), 0.2)
+    return timed(lambda: pa.table(libmini.open(path, threads=threads, checksums=checksums).scan()))
 
 
 def _time_write(path: Path, table: pa.Table, threads: int) -> float:
@@ -62,7 +63,7 @@ def _time_write(path: Path, table: pa.Table, threads: int) -> float:
 
 
 def _compare(first: Callable[[], float], second: Callable[[], float], rounds: int) -> Pair:
-    times = take_turns({"first": first, "second": second}, rounds)
+    times = take_turns({"first": first, "second": second}, 3 * rounds)  # these ratios are finer
     return times["first"], times["second"]
 
 
@@ -70,6 +71,18 @@ def scan_threads(table: pa.Table, folder: Path, rounds: int) -> Pair:
     path = folder / "file"
     libmini.write(path, table)
     return _compare(partial(_time_scan, path, 1), partial(_time_scan, path, 2), rounds)
+
+
+def separate_scans(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    """The most that two threads can gain on this machine, whose cores may share hardware."""
+    path = folder / "file"
+    libmini.write(path, table)
+
+    def time_each_of_two() -> float:
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(partial(_time_scan, path), (1, 1))) / 4
+
+    return _compare(partial(_time_scan, path, 1), time_each_of_two, rounds)
 
 
 def write_threads(table: pa.Table, folder: Path, rounds: int) -> Pair:
@@ -95,6 +108,7 @@ EXTRAS = {
     "fresh": Extra("Scan with no memory to reuse: Lance ÷ libmini", scan_into_fresh_memory),
     "zstd": Extra("Size with zstd: Parquet ÷ libmini", zstd_size),
     "scan-threads": Extra("Scan time: one thread ÷ two", scan_threads),
+    "separate": Extra("The same for two separate scans at once", separate_scans),
     "write-threads": Extra("Write time: one thread ÷ two", write_threads),
     "checksum-size": Extra("Size: with checksums ÷ without", checksum_size),
     "checksum-scan": Extra("Scan time: with checksums ÷ without", checksum_scan),
