@@ -8,7 +8,7 @@ from html import escape
 from report import LANCE, MEASURES, OTHERS, Results, advantage
 from timing import Figures
 
-WIDTH, LEFT, RIGHT, TOP, BAR, ROW = 760, 130, 90, 70, 16, 48
+WIDTH, LEFT, RIGHT, TOP, BAR, ROW = 760, 145, 90, 70, 16, 48
 TICKS = (0.25, 0.5, 1, 2, 5, 10, 20, 50, 100)
 SERIES = (("Lance", LANCE, "#2166ac"), ("the better of Parquet and Vortex", OTHERS, "#e08214"))
 
