@@ -33,8 +33,8 @@ def scan_of_lances_file(table: pa.Table, folder: Path, rounds: int) -> Pair:
     return min(times["file"], times["dataset"]), times["mini"]
 
 
-def scan_into_fresh_memory(table: pa.Table, folder: Path, rounds: int) -> Pair:
-    """As a process's first scan is. Lance keeps whatever its allocator keeps."""
+def scan_without_kept_blocks(table: pa.Table, folder: Path, rounds: int) -> Pair:
+    """libmini gives up its kept blocks before each scan. Each side's malloc may still hold the pages."""
     theirs, ours = str(folder / "theirs"), str(folder / "ours")
     Lance().write(theirs, table)
     Mini().write(ours, table)
@@ -105,7 +105,7 @@ def checksum_scan(table: pa.Table, folder: Path, rounds: int) -> Pair:
 
 EXTRAS = {
     "foreign": Extra("Scan of Lance's own file: Lance ÷ libmini", scan_of_lances_file),
-    "fresh": Extra("Scan with no memory to reuse: Lance ÷ libmini", scan_into_fresh_memory),
+    "fresh": Extra("Scan with no memory to reuse: Lance ÷ libmini", scan_without_kept_blocks),
     "zstd": Extra("Size with zstd: Parquet ÷ libmini", zstd_size),
     "scan-threads": Extra("Scan time: one thread ÷ two", scan_threads),
     "separate": Extra("The same for two separate scans at once", separate_scans),
