@@ -92,6 +92,15 @@ static inline uint64_t mini_strings_offset(const mini_strings *strings, uint64_t
                              : mini_load64(strings->offsets + 8 * i);
 }
 
+/* The last string that starts at or before `position`. */
+static inline uint64_t mini_strings_find(const mini_strings *strings, uint64_t position) {
+  uint64_t low = 0;
+  for (uint64_t span = strings->count; span > 1; span -= span / 2) {
+    if (mini_strings_offset(strings, low + span / 2) <= position) low += span / 2;
+  }
+  return low;
+}
+
 /* The bytes of strings [start, start + count). */
 static inline mini_bytes mini_strings_span(const mini_strings *strings, uint64_t start,
                                            uint64_t count) {

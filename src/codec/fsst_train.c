@@ -47,20 +47,11 @@ typedef struct trainer {
 
 /* ---- The sample ------------------------------------------------------------------------------ */
 
-/* The last string that starts at or before `position`. */
-static uint64_t string_at(const mini_strings *strings, uint64_t position) {
-  uint64_t low = 0;
-  for (uint64_t span = strings->count; span > 1; span -= span / 2) {
-    if (mini_strings_offset(strings, low + span / 2) <= position) low += span / 2;
-  }
-  return low;
-}
-
 static void add_piece(trainer *t, const mini_strings *strings, uint64_t start, uint64_t stop) {
   uint8_t *reach = t->reach + t->size;
   memcpy(t->text + t->size, strings->data + start, stop - start);
   t->size += stop - start;
-  for (uint64_t i = string_at(strings, start) + 1; start < stop; i++) {
+  for (uint64_t i = mini_strings_find(strings, start) + 1; start < stop; i++) {
     uint64_t end = mini_min(mini_strings_offset(strings, i), stop);
     for (; start < end; start++) *reach++ = (uint8_t)mini_min(end - start, MINI_FSST_LONGEST);
   }
@@ -68,7 +59,7 @@ static void add_piece(trainer *t, const mini_strings *strings, uint64_t start, u
 
 /* Moves a position back to the start of its string, if that is near. */
 static uint64_t snap(const mini_strings *strings, uint64_t position) {
-  uint64_t start = mini_strings_offset(strings, string_at(strings, position));
+  uint64_t start = mini_strings_offset(strings, mini_strings_find(strings, position));
   return position - start < PIECE_BYTES ? start : position;
 }
 

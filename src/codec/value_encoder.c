@@ -81,20 +81,6 @@ static mini_status encode_fixed(const encoding *e, const mini_view *values,
 
 /* ---- Strings ------------------------------------------------------------------------------- */
 
-/* The string that holds the byte at `position`. */
-static uint64_t string_at(const mini_strings *strings, uint64_t position) {
-  uint64_t low = 0;
-  for (uint64_t high = strings->count; high - low > 1;) {
-    uint64_t middle = low + (high - low) / 2;
-    if (mini_strings_offset(strings, middle) <= position) {
-      low = middle;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 /* Compressed ÷ plain size, judged by the strings at evenly spaced bytes. It stops once that is
  * down to `enough` even if the rest do not shrink. */
 static mini_status sample_ratio(const encoding *e, const mini_strings *strings, mini_scheme scheme,
@@ -104,7 +90,7 @@ static mini_status sample_ratio(const encoding *e, const mini_strings *strings, 
   *ratio = 1;
   for (uint64_t i = 0; i<SAMPLED_VALUES && * ratio> enough; i++) {
     uint64_t position = mini_strings_offset(strings, 0) + bytes * (2 * i + 1) / SAMPLED_VALUES / 2;
-    mini_bytes value = mini_strings_span(strings, string_at(strings, position), 1);
+    mini_bytes value = mini_strings_span(strings, mini_strings_find(strings, position), 1);
     if (value.size > SAMPLED_BYTES) {
       const uint8_t *last = value.data + value.size - SAMPLED_BYTES;
       const uint8_t *here = strings->data + position;

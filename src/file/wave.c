@@ -204,8 +204,7 @@ static mini_status put_in_order(mini_scan *scan, mini_batch *batch) {
 
 static mini_status finish_batch(mini_scan *scan, mini_batch *batch, uint64_t *bytes,
                                 mini_error *err) {
-  mini_rows rows = mini_slice_rows(&batch->slice);
-  for (size_t i = 0; i < rows.count; i++) batch->arrays->length += mini_range_size(rows.ranges[i]);
+  batch->arrays->length += mini_rows_total(mini_slice_rows(&batch->slice));
   MINI_TRY(mini_array_check_shape(batch->arrays, err));
   if (scan->selection.shuffled || scan->projection.shown != scan->projection.decoded) {
     MINI_TRY(put_in_order(scan, batch));
