@@ -17,7 +17,10 @@ struct mini_context {
   atomic_uint_fast64_t references;
   atomic_uint_fast64_t held;
   atomic_uint_fast64_t peak;
-  atomic_uint evicting; /* threads that are handing a kept block back */
+  /* A block is idle from when it is freed for reuse until it is taken or handed back. These count
+   * the two events, and so only grow. */
+  atomic_uint_fast64_t idle_begun;
+  atomic_uint_fast64_t idle_ended;
   struct mini_reuse *reuse;
   _Atomic(struct mini_pool *) pool; /* the context's own threads, once they are needed */
 };

@@ -11,7 +11,7 @@
 #define HUGE_PAGE_BYTES ((uint64_t)2 << 20)
 #define LARGEST_BLOCK ((uint64_t)1 << 46)
 
-enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64, NAP_NANOSECONDS = 250000, MOST_NAPS = 4000 };
+enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64, NAP_NANOSECONDS = 250000, MOST_ATTEMPTS = 4000 };
 
 static size_t align_for(uint64_t size) {
   return size < MINI_REUSE_MIN_BYTES ? SMALL_ALIGN : LARGE_ALIGN;
@@ -39,63 +39,72 @@ static void release_block(mini_context *context, void *block, uint64_t size) {
   } else {
     free(block);
   }
-  atomic_fetch_sub_explicit(&context->held, size, memory_order_relaxed);
+  atomic_fetch_sub(&context->held, size);
+}
+
+static void *take_kept(mini_context *context, uint64_t *size, uint64_t most) {
+  void *block = mini_reuse_take(context->reuse, size, most);
+  if (block) atomic_fetch_add(&context->idle_ended, 1);
+  return block;
+}
+
+static void release_idle(mini_context *context, void *block, uint64_t size) {
+  release_block(context, block, size);
+  atomic_fetch_add(&context->idle_ended, 1);
 }
 
 static bool evict_one(mini_context *context, uint64_t bound) {
-  if (atomic_load_explicit(&context->reuse->bytes, memory_order_relaxed) <= bound) return false;
   uint64_t size = 0;
-  atomic_fetch_add(&context->evicting, 1);
   void *block = mini_reuse_evict(context->reuse, bound, &size);
-  if (block) release_block(context, block, size);
-  atomic_fetch_sub(&context->evicting, 1);
+  if (block) release_idle(context, block, size);
   return block != NULL;
 }
 
-static bool has_room(const mini_context *context, uint64_t size) {
-  return atomic_load(&context->held) + size <= context->memory_limit;
-}
-
-/* Gives up kept blocks until `size` more bytes fit under the limit. A thread that holds the lock or
- * a block on its way out may have been descheduled, so it is waited for; but only for about a
- * second, since after fork() it may be gone. */
-static bool make_room(mini_context *context, uint64_t size) {
-  if (size > context->memory_limit) return false;
-  for (int naps = 0; naps < MOST_NAPS;) {
-    bool none_kept = !atomic_load(&context->reuse->bytes) && !atomic_load(&context->evicting);
-    if (has_room(context, size)) return true;
-    if (none_kept) return false;
-    if (evict_one(context, 0)) continue;
-    (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-    naps++;
-  }
-  return false;
-}
-
-/* Counts `size` more bytes as held, making room among the kept blocks if the limit demands it. */
+/* Counts `size` more bytes as held, if the limit allows it. */
 static bool claim(mini_context *context, uint64_t size) {
-  uint_fast64_t held = atomic_load_explicit(&context->held, memory_order_relaxed);
+  uint_fast64_t held = atomic_load(&context->held);
   do {
-    while (context->memory_limit && held + size > context->memory_limit) {
-      if (!make_room(context, size)) return false;
-      held = atomic_load_explicit(&context->held, memory_order_relaxed);
-    }
-  } while (!atomic_compare_exchange_weak_explicit(&context->held, &held, held + size,
-                                                  memory_order_relaxed, memory_order_relaxed));
+    if (context->memory_limit && held + size > context->memory_limit) return false;
+  } while (!atomic_compare_exchange_weak(&context->held, &held, held + size));
   uint_fast64_t peak = atomic_load_explicit(&context->peak, memory_order_relaxed);
   while (peak < held + size && !atomic_compare_exchange_weak(&context->peak, &peak, held + size)) {
   }
   return true;
 }
 
-static void *new_block(mini_context *context, uint64_t size) {
+static mini_status try_new_block(mini_context *context, uint64_t size, void **out) {
+  if (!claim(context, size)) return MINI_MEMORY_LIMIT;
   const mini_allocator *host = &context->allocator;
-  for (;;) {
-    void *block =
-        host->allocate ? host->allocate(host->state, size, align_for(size)) : system_allocate(size);
-    /* The host's pool may have a limit of its own, which idle blocks must not use up. */
-    if (block || !evict_one(context, 0)) return block;
-    mini_context_trim(context);
+  *out =
+      host->allocate ? host->allocate(host->state, size, align_for(size)) : system_allocate(size);
+  if (*out) return MINI_OK;
+  atomic_fetch_sub(&context->held, size);
+  return MINI_NO_MEMORY;
+}
+
+/* Gives up kept blocks: enough for our own limit, or all of them if the allocator refused, since
+ * its limit is not known. A thread that holds the lock or a block on its way out may have been
+ * descheduled, so it is given time. */
+static void make_room(mini_context *context, uint64_t size, mini_status refusal) {
+  while (refusal == MINI_NO_MEMORY || atomic_load(&context->held) + size > context->memory_limit) {
+    if (evict_one(context, 0)) continue;
+    if (atomic_load(&context->idle_ended) != atomic_load(&context->idle_begun))
+      (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    return;
+  }
+}
+
+/* A refusal stands only if no block was idle at any moment of the attempt, as other threads keep
+ * and evict blocks all the while. The attempts end after about a second, since after fork() the
+ * thread that is waited for may be gone. */
+static mini_status new_block(mini_context *context, uint64_t size, void **out) {
+  if (context->memory_limit && size > context->memory_limit) return MINI_MEMORY_LIMIT;
+  for (int attempt = 1;; attempt++) {
+    uint64_t ended_before = atomic_load(&context->idle_ended);
+    mini_status status = try_new_block(context, size, out);
+    if (status == MINI_OK || attempt == MOST_ATTEMPTS) return status;
+    if (atomic_load(&context->idle_begun) == ended_before) return status;
+    make_room(context, size, status);
   }
 }
 
@@ -107,18 +116,11 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
   size = mini_alloc_size(size);
   void *block = NULL;
   if (size >= MINI_REUSE_MIN_BYTES && context->reuse_bytes) {
-    block = mini_reuse_take(context->reuse, &size, size);
+    block = take_kept(context, &size, size);
     if (block) return block;
   }
-  if (!claim(context, size)) {
-    *status = MINI_MEMORY_LIMIT;
-    return NULL;
-  }
-  block = new_block(context, size);
-  if (!block) {
-    atomic_fetch_sub_explicit(&context->held, size, memory_order_relaxed);
-    *status = MINI_NO_MEMORY;
-  }
+  mini_status outcome = new_block(context, size, &block);
+  if (outcome != MINI_OK) *status = outcome;
   return block;
 }
 
@@ -126,14 +128,14 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
 static void drop_outgrown_block(mini_context *context, uint64_t size) {
   uint64_t outgrown = mini_reuse_round(mini_max(size / 2 + 1, MINI_REUSE_MIN_BYTES));
   void *block = mini_reuse_take(context->reuse, &outgrown, size);
-  if (block) release_block(context, block, outgrown);
+  if (block) release_idle(context, block, outgrown);
 }
 
 void *mini_alloc_at_least(mini_context *context, uint64_t *size, mini_status *status) {
   *size = mini_alloc_size(*size);
   if (*size >= MINI_REUSE_MIN_BYTES && *size <= context->reuse_bytes / 2 &&
       *size <= LARGEST_BLOCK) {
-    void *block = mini_reuse_take(context->reuse, size, 2 * *size);
+    void *block = take_kept(context, size, 2 * *size);
     if (block) return block;
     drop_outgrown_block(context, *size);
   }
@@ -149,11 +151,12 @@ void *mini_alloc_zeroed(mini_context *context, uint64_t size, mini_status *statu
 void mini_free(mini_context *context, void *block, uint64_t size) {
   if (!block) return;
   size = mini_alloc_size(size);
-  if (size < MINI_REUSE_MIN_BYTES || size > context->reuse_bytes ||
-      !mini_reuse_keep(context->reuse, block, size)) {
+  if (size < MINI_REUSE_MIN_BYTES || size > context->reuse_bytes) {
     release_block(context, block, size);
     return;
   }
+  atomic_fetch_add(&context->idle_begun, 1);
+  if (!mini_reuse_keep(context->reuse, block, size)) release_idle(context, block, size);
   while (evict_one(context, context->reuse_bytes)) {
   }
 }

@@ -93,6 +93,27 @@ static void kept_blocks_make_way_when_the_allocator_refuses(void **state) {
   release_context(context);
 }
 
+/* Refuses once, and then does what another thread might before the refusal is looked at. */
+static mini_context *context_to_trim;
+
+static void *refuse_then_trim(void *state, size_t size, size_t align) {
+  if (!context_to_trim) return counted_allocator(state).allocate(state, size, align);
+  mini_context_trim(context_to_trim);
+  context_to_trim = NULL;
+  return NULL;
+}
+
+static void a_refusal_is_tried_again_if_kept_blocks_went_meanwhile(void **state) {
+  (void)state;
+  mini_context *context = limited_context(&memory, 0, 0);
+  mini_free(context, allocate(context, 65536), 65536);
+  context->allocator.allocate = refuse_then_trim;
+  context_to_trim = context;
+  mini_free(context, allocate(context, 8192), 8192);
+  assert_null(context_to_trim);
+  release_context(context);
+}
+
 /* As in a child process, when fork() caught another thread holding it. */
 static void a_lock_that_stays_held_only_stops_reuse(void **state) {
   (void)state;
@@ -272,6 +293,7 @@ int main(void) {
       cmocka_unit_test(sizes_grow_by_at_most_a_quarter_and_blocks_are_aligned),
       cmocka_unit_test(the_newest_block_is_reused_and_the_oldest_given_up),
       cmocka_unit_test(kept_blocks_make_way_under_a_limit),
+      cmocka_unit_test(a_refusal_is_tried_again_if_kept_blocks_went_meanwhile),
       cmocka_unit_test(a_lock_that_stays_held_only_stops_reuse),
       cmocka_unit_test(a_context_refuses_what_cannot_work),
       cmocka_unit_test(arena_blocks_are_aligned_apart_and_have_slack),

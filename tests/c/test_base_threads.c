@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -114,7 +115,7 @@ static void threads_work_at_once_and_take_no_signals(void **state) {
   mini_context_release(context);
 }
 
-enum { LARGEST = 64 << 10 };
+enum { LARGEST = 64 << 10, ROOM_FOR_ALL = THREADS * LARGEST + 4096 };
 
 static void *churn(void *context) {
   dice d = {.seed = (uintptr_t)&d};
@@ -132,12 +133,39 @@ static void *churn(void *context) {
 static void a_limit_that_fits_what_is_in_use_is_never_spent(void **state) {
   (void)state;
   counted_memory memory = {0};
-  uint64_t limit = THREADS * LARGEST + 4096;
-  mini_context *context = limited_context(&memory, limit, 0);
+  mini_context *context = limited_context(&memory, ROOM_FOR_ALL, 0);
   in_threads(churn, context);
-  assert_true(usage_of(context).peak <= limit);
+  assert_true(usage_of(context).peak <= ROOM_FOR_ALL);
   mini_context_release(context);
   assert_int_equal(memory.held, 0);
+}
+
+/* A host's pool with that same limit. */
+static void *allocate_within_limit(void *held, size_t size, size_t align) {
+  size_t expected = *(atomic_size_t *)held;
+  do {
+    if (expected + size > ROOM_FOR_ALL) return NULL;
+  } while (!atomic_compare_exchange_weak((atomic_size_t *)held, &expected, expected + size));
+  return aligned_alloc(align, mini_round_up(size, align));
+}
+
+static void release_within_limit(void *held, void *block, size_t size, size_t align) {
+  (void)align;
+  free(block);
+  *(atomic_size_t *)held -= size;
+}
+
+static void a_hosts_pool_that_fits_what_is_in_use_is_never_spent(void **state) {
+  (void)state;
+  atomic_size_t held = 0;
+  mini_context_options options = MINI_INIT(mini_context_options);
+  options.allocator = (mini_allocator){
+      .state = &held, .allocate = allocate_within_limit, .release = release_within_limit};
+  mini_context *context = NULL;
+  SUCCEEDS(mini_context_create, &options, &context);
+  in_threads(churn, context);
+  mini_context_release(context);
+  assert_int_equal(held, 0);
 }
 
 static void *unlock_later(void *reuse) {
@@ -168,6 +196,7 @@ int main(void) {
       cmocka_unit_test(threads_work_at_once_and_take_no_signals),
       cmocka_unit_test(a_request_at_the_limit_waits_for_a_descheduled_lock_holder),
       cmocka_unit_test(a_limit_that_fits_what_is_in_use_is_never_spent),
+      cmocka_unit_test(a_hosts_pool_that_fits_what_is_in_use_is_never_spent),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
