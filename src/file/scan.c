@@ -17,6 +17,7 @@ static void list_parts(mini_scan *scan, const mini_field *field) {
   for (uint32_t i = 0; i < field->child_count; i++) {
     const mini_field *child = &field->children[i];
     if (mini_field_is_leaf(child) || scan->file->catalog.format == MINI_FORMAT_2_0) {
+      scan->part_order[scan->part_count] = (uint32_t)scan->part_count;
       scan->parts[scan->part_count++].field = child;
     } else {
       list_parts(scan, child);
@@ -42,9 +43,10 @@ mini_status mini_scan_create(mini_file *file, const mini_read_options *options, 
   mini_fetcher_init(&scan->fetcher, context, &file->input);
   MINI_TRY(mini_project(file, &ours, &scan->arena, &scan->projection, err));
   scan->options.columns = NULL; /* the caller's, and no longer to be read */
-  scan->parts =
-      mini_arena_array(&scan->arena, scan->projection.decoded->node_count, sizeof *scan->parts);
-  if (!scan->parts) return mini_arena_failure(&scan->arena);
+  uint32_t most_parts = scan->projection.decoded->node_count;
+  scan->parts = mini_arena_array(&scan->arena, most_parts, sizeof *scan->parts);
+  scan->part_order = mini_arena_array(&scan->arena, most_parts, sizeof *scan->part_order);
+  if (!scan->parts || !scan->part_order) return mini_arena_failure(&scan->arena);
   list_parts(scan, scan->projection.decoded);
   return MINI_OK;
 }

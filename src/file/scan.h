@@ -14,6 +14,7 @@
 typedef struct mini_part {
   const mini_field *field;
   mini_page_cache cache;
+  unsigned weight; /* the number of bits in a guess at its decoded size */
 } mini_part;
 
 typedef struct mini_batch {
@@ -40,6 +41,7 @@ struct mini_scan {
   atomic_bool cancelled;
   mini_projection projection;
   mini_part *parts;
+  uint32_t *part_order; /* in which a batch's parts are decoded */
   size_t part_count;
   mini_selection selection;
   mini_position position; /* of the next batch to hand out */
@@ -85,7 +87,7 @@ mini_status mini_scan_refuse_row(const mini_scan *scan, mini_error *err);
 mini_status mini_scan_read_part(mini_scan *scan, mini_reading *reading, size_t part, mini_rows rows,
                                 mini_array *out);
 
-/* Sets `row_size` from the metadata, unless it is known. */
+/* Sets `row_size` and `part_order` from the metadata, unless that has been done. */
 mini_status mini_scan_estimate(mini_scan *scan);
 
 /* Fetches all that the next rows need, as many as the budget allows and if possible a multiple of

@@ -159,7 +159,8 @@ static mini_status decode_parts(void *state, size_t task, uint32_t thread, mini_
   size_t stop = mini_min(first + self->parts_per_task, scan->part_count);
   mini_reading *reading = &scan->readings[thread];
   reading->work.err = err;
-  for (size_t part = first; part < stop; part++) {
+  for (size_t i = first; i < stop; i++) {
+    size_t part = scan->part_order[i];
     MINI_TRY(mini_scan_read_part(scan, reading, part, mini_slice_rows(&batch->slice),
                                  batch->targets[part]));
   }
