@@ -57,16 +57,25 @@ mini_status mini_array_reserve_offsets(mini_array *array, uint64_t count) {
   return MINI_OK;
 }
 
-mini_status mini_array_anticipate(mini_array *leaf, uint64_t done, uint64_t total) {
-  enum { SMALLEST_SHARE = 32 };
-  if (done >= total || done <= total / SMALLEST_SHARE) return MINI_OK;
-  while (leaf->field->kind == MINI_KIND_FIXED_LIST) leaf = leaf->children;
-  mini_buffer *data = &leaf->data;
-  uint64_t rest = (uint64_t)((double)data->size * (double)(total - done) / (double)done);
+static mini_status reserve_guess(mini_buffer *buffer, double times) {
+  double guess = (double)buffer->size * times;
+  if (guess > (double)(INT64_MAX / 2)) return MINI_OK;
+  uint64_t rest = (uint64_t)guess;
   /* A near miss is left alone, since growing would double the buffer. */
-  if (rest - rest / 8 <= data->capacity - data->size) return MINI_OK;
-  mini_status status = mini_buffer_reserve(data, rest + rest / 16);
+  if (rest - rest / 8 <= buffer->capacity - buffer->size) return MINI_OK;
+  mini_status status = mini_buffer_reserve(buffer, rest + rest / 16);
   return status == MINI_TOO_BIG ? MINI_OK : status; /* it was only a guess */
+}
+
+mini_status mini_array_reserve_like(mini_array *leaf, double times) {
+  while (leaf->field->kind == MINI_KIND_FIXED_LIST) leaf = leaf->children;
+  MINI_TRY(reserve_guess(&leaf->offsets, times));
+  return reserve_guess(&leaf->data, times);
+}
+
+mini_status mini_array_anticipate(mini_array *leaf, uint64_t done, uint64_t total) {
+  if (done >= total || !mini_is_fair_sample(done, total)) return MINI_OK;
+  return mini_array_reserve_like(leaf, (double)(total - done) / (double)done);
 }
 
 mini_view mini_array_flat_view(const mini_array *array) {

@@ -34,8 +34,14 @@ void mini_array_clear(mini_array *array);
  * writes them at mini_buffer_end(&array->offsets), and advances that buffer's size. */
 mini_status mini_array_reserve_offsets(mini_array *array, uint64_t count);
 
-/* A leaf holds the values of `done` rows of `total`. If those are enough to judge by, this makes
- * room for the rest, which saves copying the values at each doubling. */
+/* Makes room for `times` as many values again as a leaf holds, if its budget allows. That saves
+ * copying them at each doubling. */
+mini_status mini_array_reserve_like(mini_array *leaf, double times);
+
+/* Whether `some` rows are enough to judge the size of `all` by. */
+static inline bool mini_is_fair_sample(uint64_t some, uint64_t all) { return some > all / 32; }
+
+/* The same for a leaf that holds the values of `done` rows of `total`, if they are a fair sample. */
 mini_status mini_array_anticipate(mini_array *leaf, uint64_t done, uint64_t total);
 
 /* MINI_TOO_BIG if the array's offsets cannot reach `end`. */

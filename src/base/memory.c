@@ -11,7 +11,7 @@
 #define HUGE_PAGE_BYTES ((uint64_t)2 << 20)
 #define LARGEST_BLOCK ((uint64_t)1 << 46)
 
-enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64, NAP_NANOSECONDS = 250000, MOST_ATTEMPTS = 4000 };
+enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64, NAP_NANOSECONDS = 250000, MOST_ATTEMPTS = 4000, STALE_ROUNDS = 2 };
 
 static size_t align_for(uint64_t size) {
   return size < MINI_REUSE_MIN_BYTES ? SMALL_ALIGN : LARGE_ALIGN;
@@ -53,11 +53,22 @@ static void release_idle(mini_context *context, void *block, uint64_t size) {
   atomic_fetch_add(&context->idle_ended, 1);
 }
 
-static bool evict_one(mini_context *context, uint64_t bound) {
+/* Gives the size of the block that went, or 0. */
+static uint64_t evict_one(mini_context *context, uint64_t bound, uint64_t age) {
   uint64_t size = 0;
-  void *block = mini_reuse_evict(context->reuse, bound, &size);
-  if (block) release_idle(context, block, size);
-  return block != NULL;
+  void *block = mini_reuse_evict(context->reuse, bound, age, &size);
+  if (!block) return 0;
+  release_idle(context, block, size);
+  return size;
+}
+
+/* A new block takes the place of those that lay unused while all that is held came round several
+ * times. Otherwise a long scan would gather blocks of every size that it needed once. */
+static void evict_stale(mini_context *context, uint64_t size) {
+  uint64_t age = STALE_ROUNDS * atomic_load_explicit(&context->held, memory_order_relaxed);
+  for (uint64_t gone = 1; size && gone; size -= mini_min(size, gone)) {
+    gone = evict_one(context, 0, age);
+  }
 }
 
 /* Counts `size` more bytes as held, if the limit allows it. */
@@ -87,7 +98,7 @@ static mini_status try_new_block(mini_context *context, uint64_t size, void **ou
  * descheduled, so it is given time. */
 static void make_room(mini_context *context, uint64_t size, mini_status refusal) {
   while (refusal == MINI_NO_MEMORY || atomic_load(&context->held) + size > context->memory_limit) {
-    if (evict_one(context, 0)) continue;
+    if (evict_one(context, 0, 0)) continue;
     if (atomic_load(&context->idle_ended) != atomic_load(&context->idle_begun))
       (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
     return;
@@ -118,6 +129,7 @@ void *mini_alloc(mini_context *context, uint64_t size, mini_status *status) {
   if (size >= MINI_REUSE_MIN_BYTES && context->reuse_bytes) {
     block = take_kept(context, &size, size);
     if (block) return block;
+    evict_stale(context, size);
   }
   mini_status outcome = new_block(context, size, &block);
   if (outcome != MINI_OK) *status = outcome;
@@ -157,7 +169,7 @@ void mini_free(mini_context *context, void *block, uint64_t size) {
   }
   atomic_fetch_add(&context->idle_begun, 1);
   if (!mini_reuse_keep(context->reuse, block, size)) release_idle(context, block, size);
-  while (evict_one(context, context->reuse_bytes)) {
+  while (evict_one(context, context->reuse_bytes, 0)) {
   }
 }
 
@@ -176,7 +188,7 @@ void mini_free_sized(mini_context *context, void *block) {
 }
 
 void mini_context_trim(mini_context *context) {
-  while (context && evict_one(context, 0)) {
+  while (context && evict_one(context, 0, 0)) {
   }
 }
 

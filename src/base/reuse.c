@@ -75,6 +75,7 @@ bool mini_reuse_keep(mini_reuse *reuse, void *block, uint64_t size) {
   kept->size = size; /* takes any page fault outside the lock */
   if (!try_lock(reuse)) return false;
   ASAN_POISON_MEMORY_REGION(kept + 1, size - sizeof *kept);
+  kept->kept_at = reuse->clock += size;
   link_newest(class_of(reuse, size), &kept->by_class);
   link_newest(&reuse->by_age, &kept->by_age);
   atomic_fetch_add_explicit(&reuse->bytes, size, memory_order_relaxed);
@@ -82,14 +83,14 @@ bool mini_reuse_keep(mini_reuse *reuse, void *block, uint64_t size) {
   return true;
 }
 
-void *mini_reuse_evict(mini_reuse *reuse, uint64_t bound, uint64_t *size) {
+void *mini_reuse_evict(mini_reuse *reuse, uint64_t bound, uint64_t age, uint64_t *size) {
   if (atomic_load_explicit(&reuse->bytes, memory_order_relaxed) <= bound) return NULL;
   if (!try_lock(reuse)) return NULL;
   void *block = NULL;
   if (!is_empty(&reuse->by_age)) {
     mini_kept *oldest = (mini_kept *)((char *)reuse->by_age.newer - offsetof(mini_kept, by_age));
     *size = oldest->size;
-    block = remove_block(reuse, oldest);
+    if (reuse->clock - oldest->kept_at >= age) block = remove_block(reuse, oldest);
   }
   unlock(reuse);
   return block;

@@ -18,12 +18,14 @@ typedef struct mini_kept {
     struct mini_ring *older;
   } by_class, by_age;
   uint64_t size;
+  uint64_t kept_at; /* by the clock below */
 } mini_kept;
 
 /* Ready when zeroed. */
 typedef struct mini_reuse {
   atomic_bool locked;
   atomic_uint_fast64_t bytes;
+  uint64_t clock; /* the bytes of all the blocks ever kept, by which their age is told */
   struct mini_ring by_age;
   struct mini_ring by_class[MINI_REUSE_CLASSES];
 } mini_reuse;
@@ -38,7 +40,8 @@ static inline uint64_t mini_reuse_round(uint64_t size) {
 void *mini_reuse_take(mini_reuse *reuse, uint64_t *size, uint64_t most);
 bool mini_reuse_keep(mini_reuse *reuse, void *block, uint64_t size);
 
-/* Removes the oldest block if more than `bound` bytes are kept; else gives NULL. */
-void *mini_reuse_evict(mini_reuse *reuse, uint64_t bound, uint64_t *size);
+/* Removes the oldest block if more than `bound` bytes are kept, and `age` or more were kept after
+ * it; else gives NULL. */
+void *mini_reuse_evict(mini_reuse *reuse, uint64_t bound, uint64_t age, uint64_t *size);
 
 #endif

@@ -76,10 +76,12 @@ static mini_range span_from(const mini_reading *reading, const mini_miniblock_re
   return (mini_range){first, stop};
 }
 
-/* About how many values `rows` hold, on the high side; 0 if they are too few to bother. */
-static uint64_t expected_values(const mini_miniblock_reader *reader, mini_rows rows) {
+/* About how many values `rows` hold, and those of later pages; 0 if too few to bother. */
+static uint64_t expected_values(const mini_miniblock_reader *reader, mini_rows rows,
+                                uint64_t later_rows) {
   uint64_t count = mini_rows_total(rows);
   if (count < ROWS_WORTH_RESERVING) return 0;
+  if (mini_is_fair_sample(count, count + later_rows)) count += later_rows;
   if (reader->stored->nesting.max_rep == 0) return count;
   mini_range all = {rows.ranges[0].start, rows.ranges[rows.count - 1].stop};
   mini_range chunks = chunks_of_rows(reader, 0, all);
@@ -89,24 +91,12 @@ static uint64_t expected_values(const mini_miniblock_reader *reader, mini_rows r
   return (uint64_t)((double)values * (double)count / (double)mini_range_size(all));
 }
 
-/* Once some values are in, their size tells how much room the rest will need. */
-static mini_status reserve_like(mini_array *array, uint64_t more) {
-  if (array->field->kind == MINI_KIND_BINARY) {
-    MINI_TRY(mini_array_reserve_offsets(array, more));
-    more += more / 16;
-  }
-  double bytes = (double)array->data.size / (double)array->length * (double)more;
-  if (bytes == 0 || bytes > (double)INT64_MAX) return MINI_OK;
-  mini_status status = mini_buffer_reserve(&array->data, (uint64_t)bytes);
-  return status == MINI_TOO_BIG ? MINI_OK : status; /* it was only a guess */
-}
-
 static mini_status read_runs(mini_reading *reading, const mini_miniblock_reader *reader,
                              mini_rows rows, const mini_target *target) {
   const mini_range *run = (const mini_range *)reading->list.data;
   const mini_range *end = run + reading->list.size / sizeof *run;
   mini_array *values = target->values;
-  uint64_t expected = values->length + expected_values(reader, rows);
+  uint64_t expected = values->length + expected_values(reader, rows, target->later_rows);
   mini_range span = {0, 0};
   mini_bytes fetched = {0};
   for (; run < end; run++) {
@@ -124,7 +114,7 @@ static mini_status read_runs(mini_reading *reading, const mini_miniblock_reader 
                           place[1].offset - place->offset};
       MINI_TRY(mini_miniblock_decode(reading, reader, chunk, bytes, &rows, target));
       if (expected > values->length && values->length >= ROWS_WORTH_RESERVING) {
-        MINI_TRY(reserve_like(values, expected - values->length));
+        MINI_TRY(mini_array_reserve_like(values, (double)expected / (double)values->length - 1));
         expected = 0;
       }
     }

@@ -43,7 +43,7 @@ static mini_status rehearse_descriptors(mini_reading *reading, const mini_open_p
   mini_budget budget;
   atomic_init(&budget.left, (int_fast64_t)mini_min(reading->work.allowance / 4, INT64_MAX));
   MINI_TRY(mini_array_create(reading->work.context, page->stored.field, &budget, table));
-  mini_status status = mini_page_read(reading, page, rows, &(mini_target){*table, *table});
+  mini_status status = mini_page_read(reading, page, rows, &(mini_target){*table, *table, 0});
   if (status != MINI_OK && status != MINI_TOO_BIG) return status;
   return mini_workspace_spend(&reading->work,
                               status == MINI_OK ? mini_array_size(*table) : UINT64_MAX);
@@ -56,7 +56,7 @@ static mini_status read_descriptors(mini_reading *reading, const mini_open_page 
   if (!out) return rehearse_descriptors(reading, page, rows, descriptors);
   MINI_TRY(
       mini_array_create(reading->work.context, page->stored.field, out->data.budget, descriptors));
-  mini_target target = {own_levels ? *descriptors : out, *descriptors};
+  mini_target target = {own_levels ? *descriptors : out, *descriptors, 0};
   return mini_page_read(reading, page, rows, &target);
 }
 

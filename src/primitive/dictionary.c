@@ -44,7 +44,7 @@ static mini_status read_indices(mini_reading *reading, const mini_open_page *pag
                                 mini_interner *interner, mini_array *out) {
   mini_shared_array *dictionary = mini_miniblock_dictionary(page->miniblock);
   uint64_t start = out->length;
-  MINI_TRY(mini_page_read(reading, page, rows, &(mini_target){out, out}));
+  MINI_TRY(mini_page_read(reading, page, rows, &(mini_target){out, out, 0}));
   if (!out->shared && out->children->length == 0) {
     out->shared = mini_shared_array_retain(dictionary);
     return MINI_OK;
@@ -83,12 +83,12 @@ mini_status mini_dictionary_read(mini_reading *reading, const mini_open_page *pa
   }
   /* A dictionary field has no other pages with values: their decoders have refused it. */
   if (page->constant && !mini_constant_has_value(&page->stored.layout, page->stored.page)) {
-    return mini_page_read(reading, page, rows, &(mini_target){out, out});
+    return mini_page_read(reading, page, rows, &(mini_target){out, out, 0});
   }
   mini_array *plain = NULL;
   mini_status status =
       mini_array_create(reading->work.context, out->children->field, out->data.budget, &plain);
-  if (status == MINI_OK) status = mini_page_read(reading, page, rows, &(mini_target){out, plain});
+  if (status == MINI_OK) status = mini_page_read(reading, page, rows, &(mini_target){out, plain, 0});
   if (status == MINI_OK) status = intern_values(plain, interner, out);
   mini_array_free(plain);
   return status;

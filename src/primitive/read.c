@@ -14,6 +14,7 @@ typedef struct column_reader {
   mini_column *column;
   uint64_t spread;
   mini_array *out;
+  uint64_t later_rows; /* wanted from the pages after the one being read */
   bool covering;
   bool may_hold_bad_text; /* some strings did not come from a dictionary, which is checked once */
   mini_interner interner;
@@ -66,7 +67,7 @@ static mini_status read_open_page(column_reader *self, const mini_open_page *pag
     self->may_hold_bad_text = true; /* only merged entries are looked at */
     return mini_dictionary_read(reading, page, rows, &self->interner, out);
   }
-  return mini_page_read(reading, page, rows, &(mini_target){out, out});
+  return mini_page_read(reading, page, rows, &(mini_target){out, out, self->later_rows});
 }
 
 mini_status mini_page_cover(mini_reading *reading, const mini_page *page, bool blobs) {
@@ -115,6 +116,7 @@ static mini_status read_pages(column_reader *self, mini_rows rows) {
     mini_rows inside;
     MINI_TRY(rows_in_page(self, page, &rows, &next, &inside));
     done += mini_rows_total(inside);
+    self->later_rows = total - done;
     mini_status status = mini_defer_pending(read_page(self, page, inside), &pending);
     if (status != MINI_OK) {
       mini_error_locate(self->reading->work.err, status, "page %" PRIu64, index);

@@ -10,6 +10,7 @@
 typedef struct mini_target {
   mini_array *leaf;   /* gets the nesting */
   mini_array *values; /* gets the values */
+  uint64_t later_rows; /* that later pages will add, so that room is made once; may be left 0 */
 } mini_target;
 
 /* Appends what `count` entries say to the leaf's validity, and to the validity and offsets of the
