@@ -172,10 +172,11 @@ typedef struct mini_allocator {
 
 /* The host's thread pool. `submit` returns 0 if it will call `task(argument)` exactly once, on any
  * thread and at any later time, or non-zero to decline. The calling thread always shares the work
- * and never waits for a task that has not begun, so a busy pool cannot deadlock. A task that begins
- * late returns at once, but keeps the context alive until then. `submit` is called from threads
- * that are inside a call to the library; it may run the task itself, but must not wait for another
- * thread to finish it. `state` must stay valid as long as a file, scan or writer needs it. */
+ * and never waits for a task that has not begun, and no task waits for a sink, so a busy pool
+ * cannot deadlock. A task that begins late returns at once, but keeps the context alive until then.
+ * `submit` is called from threads that are inside a call to the library; it may run the task
+ * itself, but must not wait for another thread to finish it. `state` must stay valid as long as a
+ * file, scan or writer needs it. */
 typedef struct mini_executor {
   int32_t (*submit)(void *state, void (*task)(void *argument), void *argument);
   void *state;
@@ -199,7 +200,8 @@ typedef struct mini_context_options {
 
 /* A context is reference-counted and may be used from many threads at once. Files, scans, writers
  * and exported arrays each keep theirs alive. Wherever a context may be named, NULL means the C
- * library's allocator and the calling thread alone. A context keeps working after fork(). */
+ * library's allocator and the calling thread alone. A context keeps working after fork(); but if
+ * other threads were using it at that moment, what it held then may stay held in the child. */
 typedef struct mini_context mini_context;
 
 MINI_API mini_status mini_context_create(const mini_context_options *options, mini_context **out,

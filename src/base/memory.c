@@ -11,7 +11,13 @@
 #define HUGE_PAGE_BYTES ((uint64_t)2 << 20)
 #define LARGEST_BLOCK ((uint64_t)1 << 46)
 
-enum { SMALL_ALIGN = 16, LARGE_ALIGN = 64, NAP_NANOSECONDS = 250000, MOST_ATTEMPTS = 4000, STALE_ROUNDS = 2 };
+enum {
+  SMALL_ALIGN = 16,
+  LARGE_ALIGN = 64,
+  NAP_NANOSECONDS = 250000,
+  MOST_ATTEMPTS = 4000,
+  STALE_ROUNDS = 2
+};
 
 static size_t align_for(uint64_t size) {
   return size < MINI_REUSE_MIN_BYTES ? SMALL_ALIGN : LARGE_ALIGN;
@@ -188,7 +194,9 @@ void mini_free_sized(mini_context *context, void *block) {
 }
 
 void mini_context_trim(mini_context *context) {
-  while (context && evict_one(context, 0, 0)) {
+  for (int attempt = 0; context && attempt < MOST_ATTEMPTS; attempt++) {
+    make_room(context, 0, MINI_NO_MEMORY);
+    if (atomic_load(&context->reuse->bytes) == 0) return;
   }
 }
 
@@ -196,8 +204,9 @@ void mini_context_memory(const mini_context *context, mini_memory_usage *out) {
   mini_memory_usage usage = {0};
   if (context) {
     usage.held = atomic_load(&context->held);
-    usage.reusable = atomic_load(&context->reuse->bytes);
-    usage.peak = atomic_load(&context->peak);
+    /* Other threads may be at work between the loads. */
+    usage.reusable = mini_min(atomic_load(&context->reuse->bytes), usage.held);
+    usage.peak = mini_max(atomic_load(&context->peak), usage.held);
   }
   mini_versioned_write(out, &usage, sizeof usage);
 }

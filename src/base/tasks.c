@@ -10,14 +10,15 @@ typedef struct job {
   mini_context *context;
   atomic_uint references;
   uint64_t size;
-  mini_tasks tasks;
+  mini_tasks tasks; /* `threads` is at most `count` */
   pthread_t leader;
   pthread_mutex_t mutex; /* guards the rest */
   pthread_cond_t changed;
   size_t next;
   size_t collected;
   size_t running;
-  uint32_t helpers;
+  uint32_t invited; /* helpers that the executor was given, and that have not left */
+  bool *seats;      /* which thread numbers are taken */
   mini_status status;
   size_t failed_task;
   mini_error *err; /* the caller's; touched only by a thread with a running task */
@@ -75,35 +76,25 @@ static void collect_next(job *self) {
   pthread_cond_broadcast(&self->changed);
 }
 
-static void help(void *argument) {
-  job *self = argument;
-  pthread_mutex_lock(&self->mutex);
-  uint32_t thread = ++self->helpers;
-  while (has_work_left(self)) {
+/* Entered and left with the mutex held. With `waiting`, it stays while the window is full. */
+static void help(job *self, bool waiting) {
+  uint32_t thread = 1;
+  while (self->seats[thread]) thread++;
+  self->seats[thread] = true;
+  while (waiting ? has_work_left(self) : may_begin(self)) {
     if (may_begin(self)) {
       run_next(self, thread);
     } else {
       pthread_cond_wait(&self->changed, &self->mutex);
     }
   }
-  pthread_mutex_unlock(&self->mutex);
+  self->seats[thread] = false;
 }
 
-/* Collecting comes first, as no other thread can do it. */
-static void lead(job *self) {
+static void help_from_pool(void *argument) {
+  job *self = argument;
   pthread_mutex_lock(&self->mutex);
-  for (;;) {
-    if (self->tasks.collect && self->status == MINI_OK &&
-        self->done[self->collected % self->tasks.window]) {
-      collect_next(self);
-    } else if (may_begin(self)) {
-      run_next(self, 0);
-    } else if (self->running) {
-      pthread_cond_wait(&self->changed, &self->mutex);
-    } else {
-      break;
-    }
-  }
+  help(self, true);
   pthread_mutex_unlock(&self->mutex);
 }
 
@@ -116,28 +107,59 @@ static void release_job(job *self) {
   mini_context_release(context);
 }
 
-/* An executor may run a task inside `submit`. Helping there would wait for the very thread that
- * helps, so it is left to the leader. */
-static void help_and_release(void *argument) {
+/* It never waits on the host's thread, which the sink that the leader is in may need. An executor
+ * may also run it inside `submit`, where the work is left to the leader. */
+static void help_from_executor(void *argument) {
   job *self = argument;
-  if (!pthread_equal(pthread_self(), self->leader)) help(self);
+  pthread_mutex_lock(&self->mutex);
+  if (!pthread_equal(pthread_self(), self->leader)) help(self, false);
+  self->invited--;
+  pthread_mutex_unlock(&self->mutex);
   release_job(self);
 }
 
-static void lead_with_executor(job *self, uint32_t helpers) {
+/* Asks the executor, if there is one, for the helpers that are lacking. Entered and left with the
+ * mutex held. */
+static void invite_helpers(job *self) {
   const mini_executor *executor = &self->context->executor;
-  for (uint32_t i = 0; i < helpers; i++) {
+  if (!executor->submit) return;
+  for (uint32_t lacking = self->tasks.threads - 1 - self->invited; lacking; lacking--) {
+    if (!may_begin(self)) return;
+    self->invited++;
     atomic_fetch_add(&self->references, 1);
-    if (executor->submit(executor->state, help_and_release, self) != 0) {
+    pthread_mutex_unlock(&self->mutex);
+    bool declined = executor->submit(executor->state, help_from_executor, self) != 0;
+    pthread_mutex_lock(&self->mutex);
+    if (declined) {
+      self->invited--;
       atomic_fetch_sub(&self->references, 1);
+      return;
+    }
+  }
+}
+
+/* Collecting comes first, as no other thread can do it. */
+static void lead(job *self) {
+  pthread_mutex_lock(&self->mutex);
+  invite_helpers(self);
+  for (;;) {
+    if (self->tasks.collect && self->status == MINI_OK &&
+        self->done[self->collected % self->tasks.window]) {
+      collect_next(self);
+      invite_helpers(self);
+    } else if (may_begin(self)) {
+      run_next(self, 0);
+    } else if (self->running) {
+      pthread_cond_wait(&self->changed, &self->mutex);
+    } else {
       break;
     }
   }
-  lead(self);
+  pthread_mutex_unlock(&self->mutex);
 }
 
-static void lead_with_pool(job *self, uint32_t helpers) {
-  mini_offer offer = {.run = help, .argument = self, .wanted = helpers};
+static void lead_with_pool(job *self) {
+  mini_offer offer = {.run = help_from_pool, .argument = self, .wanted = self->tasks.threads - 1};
   mini_status status = mini_pool_offer(self->context, &offer);
   if (status != MINI_OK) {
     self->status = status;
@@ -147,25 +169,33 @@ static void lead_with_pool(job *self, uint32_t helpers) {
   mini_pool_withdraw(&offer);
 }
 
+uint32_t mini_threads_that_fit(const mini_context *context, uint64_t bytes_each) {
+  if (!context->memory_limit) return context->threads;
+  return (uint32_t)mini_min(context->threads, mini_max(context->memory_limit / 2 / bytes_each, 1));
+}
+
 mini_status mini_tasks_run(mini_context *context, const mini_tasks *tasks, mini_error *err) {
   uint32_t threads = (uint32_t)mini_min(tasks->threads, tasks->count);
   if (threads <= 1) return run_alone(tasks, err);
   mini_status status = MINI_OK;
-  uint64_t size = sizeof(job) + (tasks->collect ? tasks->window : 0);
+  size_t window = tasks->collect ? tasks->window : 0;
+  uint64_t size = sizeof(job) + window + threads;
   job *self = mini_alloc_zeroed(context, size, &status);
   if (!self) return status;
   self->context = mini_context_retain(context);
   atomic_init(&self->references, 1);
   self->size = size;
   self->tasks = *tasks;
+  self->tasks.threads = threads;
+  self->seats = self->done + window;
   self->err = err;
   self->leader = pthread_self();
   pthread_mutex_init(&self->mutex, NULL);
   pthread_cond_init(&self->changed, NULL);
   if (context->executor.submit) {
-    lead_with_executor(self, threads - 1);
+    lead(self);
   } else {
-    lead_with_pool(self, threads - 1);
+    lead_with_pool(self);
   }
   status = self->status;
   release_job(self);

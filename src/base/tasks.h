@@ -15,6 +15,9 @@ typedef struct mini_tasks {
   size_t window; /* with `collect`: most tasks begun and not yet collected */
 } mini_tasks;
 
+/* The context's threads, or fewer if `bytes_each` for them all is over half its memory limit. */
+uint32_t mini_threads_that_fit(const mini_context *context, uint64_t bytes_each);
+
 /* Tasks begin in order, and none begins after a failure. Gives the failure of the lowest task, so
  * the result does not depend on timing. No task is running when it returns. */
 mini_status mini_tasks_run(mini_context *context, const mini_tasks *tasks, mini_error *err);

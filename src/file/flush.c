@@ -5,8 +5,11 @@
 
 enum {
   BYTES_WORTH_THREADS = 128 * 1024,
-  HEAVY_SHARE = 8,             /* a heavy column is more than one part in this many of the work */
-  WAITING_PAGES_PER_THREAD = 8 /* encoded, and waiting for their turn at the sink */
+  HEAVY_SHARE = 8,              /* a heavy column is more than one part in this many of the work */
+  WAITING_PAGES_PER_THREAD = 8, /* encoded, and waiting for their turn at the sink */
+  /* What a thread holds while it encodes: so many times a page, and a compressor's tables. */
+  COPIES_OF_A_PAGE = 4,
+  SCRATCH_BYTES_PER_THREAD = 1 << 20
 };
 
 typedef struct worker {
@@ -92,14 +95,26 @@ static mini_status list_jobs(flush *self) {
   return MINI_OK;
 }
 
+static uint32_t threads_for(const mini_writer *writer, size_t jobs) {
+  if (writer->held.bytes < BYTES_WORTH_THREADS) return 1;
+  uint64_t each = COPIES_OF_A_PAGE * writer->options.page_bytes + SCRATCH_BYTES_PER_THREAD;
+  return (uint32_t)mini_min(mini_threads_that_fit(writer->context, each), jobs);
+}
+
+/* Pages that wait for a slow sink may take a quarter of a memory limit. */
+static size_t window_for(const mini_writer *writer, uint32_t threads) {
+  uint64_t pages = (uint64_t)threads * WAITING_PAGES_PER_THREAD;
+  uint64_t limit = writer->context->memory_limit;
+  if (limit) pages = mini_min(pages, limit / 4 / writer->options.page_bytes);
+  return mini_max(pages, 1);
+}
+
 static mini_status run_jobs(flush *self, mini_error *err) {
   mini_writer *writer = self->writer;
   MINI_TRY(list_jobs(self));
   size_t count = self->jobs.size / sizeof(mini_page_job);
-  uint32_t threads = writer->held.bytes < BYTES_WORTH_THREADS
-                         ? 1
-                         : (uint32_t)mini_min(writer->context->threads, count);
-  size_t window = (size_t)mini_max(threads, 1) * WAITING_PAGES_PER_THREAD;
+  uint32_t threads = threads_for(writer, count);
+  size_t window = window_for(writer, threads);
   self->workers = mini_arena_array(&self->arena, threads, sizeof *self->workers);
   self->results = mini_arena_array(&self->arena, window, sizeof *self->results);
   if (!self->workers || !self->results) return mini_arena_failure(&self->arena);

@@ -19,6 +19,7 @@ enum {
   BUDGET_BYTES_PER_ARRAY = 4096, /* what is reserved and never filled */
   BATCHES_PER_WAVE = 4,
   TASKS_PER_THREAD = 16,
+  SCRATCH_BYTES_PER_THREAD = 1 << 20,
   /* Rough costs, to tell whether waking another thread pays. */
   NANOSECONDS_PER_RANGE = 2000,
   BYTES_PER_NANOSECOND = 4,
@@ -180,8 +181,8 @@ static bool is_worth_threads(const mini_scan *scan) {
 }
 
 static mini_status decode_batches(mini_scan *scan, mini_error *err) {
-  uint32_t threads =
-      scan->context->threads > 1 && is_worth_threads(scan) ? scan->context->threads : 1;
+  uint32_t threads = mini_threads_that_fit(scan->context, SCRATCH_BYTES_PER_THREAD);
+  if (threads > 1 && !is_worth_threads(scan)) threads = 1;
   wave self = {
       .scan = scan,
       .parts_per_task = mini_max(1, scan->part_count / ((size_t)threads * TASKS_PER_THREAD))};
@@ -190,7 +191,10 @@ static mini_status decode_batches(mini_scan *scan, mini_error *err) {
       .count = scan->batch_count * self.tasks_per_batch, .state = &self, .run = decode_parts};
   tasks.threads = (uint32_t)mini_max(1, mini_min(threads, tasks.count));
   MINI_TRY(mini_scan_readings(scan, tasks.threads, err));
-  return mini_tasks_run(scan->context, &tasks, err);
+  scan->fetcher.sealed = true; /* a damaged index can lead outside what was rehearsed */
+  mini_status status = mini_tasks_run(scan->context, &tasks, err);
+  scan->fetcher.sealed = false;
+  return status;
 }
 
 static mini_status put_in_order(mini_scan *scan, mini_batch *batch) {

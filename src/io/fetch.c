@@ -54,13 +54,18 @@ static const uint8_t *find_held(const mini_fetcher *fetcher, uint64_t offset, ui
   return pieces[low - 1].into + (offset - pieces[low - 1].offset);
 }
 
+static mini_status want(mini_fetcher *fetcher, uint64_t offset, uint64_t size) {
+  if (fetcher->sealed) return MINI_OK;
+  return mini_ranges_push(&fetcher->wanted, (mini_range){offset, offset + size});
+}
+
 /* Sets `*held` to the range's bytes, or to NULL if the caller is to read them on the spot. */
 static mini_status locate(mini_fetcher *fetcher, uint64_t offset, uint64_t size,
                           const uint8_t **held, mini_error *err) {
   MINI_TRY(mini_input_check(fetcher->input, offset, size, err));
   *held = find_held(fetcher, offset, size);
   if (*held || !fetcher->gathering) return MINI_OK;
-  MINI_TRY(mini_ranges_push(&fetcher->wanted, (mini_range){offset, offset + size}));
+  MINI_TRY(want(fetcher, offset, size));
   return MINI_PENDING;
 }
 
@@ -96,7 +101,7 @@ mini_status mini_fetch_later(mini_fetcher *fetcher, uint64_t offset, uint64_t si
                              mini_error *err) {
   MINI_TRY(mini_input_check(fetcher->input, offset, size, err));
   if (find_held(fetcher, offset, size)) return MINI_OK;
-  return mini_ranges_push(&fetcher->wanted, (mini_range){offset, offset + size});
+  return want(fetcher, offset, size);
 }
 
 /* Merges a round's reads into what is at hand, which has room for them. */

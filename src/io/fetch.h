@@ -18,6 +18,7 @@ typedef struct mini_fetcher {
   mini_input *input;
   mini_context *context;
   bool gathering;     /* reads go in rounds; starts as "the source is not local" */
+  bool sealed;        /* threads share it, so a range that is not at hand is not noted */
   mini_buffer wanted; /* mini_range, in any order */
   mini_buffer held;   /* what is at hand */
   uint64_t held_bytes;

@@ -57,6 +57,19 @@ static void the_newest_block_is_reused_and_the_oldest_given_up(void **state) {
   release_context(context);
 }
 
+static void a_new_block_replaces_only_those_long_unused(void **state) {
+  (void)state;
+  mini_context *context = limited_context(&memory, 0, 0);
+  mini_free(context, allocate(context, 65536), 65536);
+  mini_free(context, allocate(context, 8192), 8192);
+  assert_int_equal(usage_of(context).reusable, 65536 + 8192);
+  for (int i = 0; i < 100; i++) mini_free(context, allocate(context, 8192), 8192);
+  assert_int_equal(usage_of(context).reusable, 65536 + 8192);
+  mini_free(context, allocate(context, 131072), 131072);
+  assert_int_equal(usage_of(context).reusable, 131072 + 8192);
+  release_context(context);
+}
+
 static void kept_blocks_make_way_under_a_limit(void **state) {
   (void)state;
   enum { LIMIT = 100000, PIECES = 64 };
@@ -292,6 +305,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(sizes_grow_by_at_most_a_quarter_and_blocks_are_aligned),
       cmocka_unit_test(the_newest_block_is_reused_and_the_oldest_given_up),
+      cmocka_unit_test(a_new_block_replaces_only_those_long_unused),
       cmocka_unit_test(kept_blocks_make_way_under_a_limit),
       cmocka_unit_test(a_refusal_is_tried_again_if_kept_blocks_went_meanwhile),
       cmocka_unit_test(a_lock_that_stays_held_only_stops_reuse),

@@ -118,7 +118,8 @@ static void threads_work_at_once_and_take_no_signals(void **state) {
 enum { LARGEST = 64 << 10, ROOM_FOR_ALL = THREADS * LARGEST + 4096 };
 
 static void *churn(void *context) {
-  dice d = {.seed = (uintptr_t)&d};
+  static atomic_uint seed;
+  dice d = {.seed = ++seed};
   for (int i = 0; i < 20000; i++) {
     uint64_t size = 4096 + dice_roll(&d, LARGEST - 4096);
     mini_status status = MINI_OK;
@@ -189,12 +190,28 @@ static void a_request_at_the_limit_waits_for_a_descheduled_lock_holder(void **st
   assert_int_equal(status, MINI_OK);
 }
 
+static void trimming_waits_for_a_descheduled_lock_holder(void **state) {
+  (void)state;
+  counted_memory memory = {0};
+  mini_context *context = limited_context(&memory, 0, 0);
+  mini_status status = MINI_OK;
+  mini_free(context, mini_alloc(context, 65536, &status), 65536);
+  context->reuse->locked = true;
+  pthread_t holder;
+  assert_int_equal(pthread_create(&holder, NULL, unlock_later, context->reuse), 0);
+  mini_context_trim(context);
+  pthread_join(holder, NULL);
+  assert_int_equal(usage_of(context).reusable, 0);
+  mini_context_release(context);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(tasks_run_once_and_the_lowest_failure_wins),
       cmocka_unit_test(callers_share_a_pool),
       cmocka_unit_test(threads_work_at_once_and_take_no_signals),
       cmocka_unit_test(a_request_at_the_limit_waits_for_a_descheduled_lock_holder),
+      cmocka_unit_test(trimming_waits_for_a_descheduled_lock_holder),
       cmocka_unit_test(a_limit_that_fits_what_is_in_use_is_never_spent),
       cmocka_unit_test(a_hosts_pool_that_fits_what_is_in_use_is_never_spent),
   };

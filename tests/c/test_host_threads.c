@@ -3,7 +3,10 @@
 #define _POSIX_C_SOURCE 200809L
 #include <pthread.h>
 #include <sched.h>
+#include <time.h>
 
+#include "file/file.h"
+#include "fullzip/fullzip.h"
 #include "support/checks.h"
 
 enum { ROWS = 3000, MOST_THREADS = 6 };
@@ -104,7 +107,7 @@ typedef struct executor {
     void (*task)(void *);
     void *argument;
     pthread_t thread;
-  } tasks[256];
+  } tasks[1024];
 } executor;
 
 static void *run_submitted(void *argument) {
@@ -146,6 +149,165 @@ static void an_executor_may_run_tasks_at_any_time_or_decline(void **state) {
     assert_int_equal(memory.held, 0);
     assert_int_equal(threads_started, 0);
   }
+}
+
+/* ---- A slow sink ---- */
+
+enum { NAP_NANOSECONDS = 1000000 };
+
+static void nap(void) { nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL); }
+
+typedef struct slow_sink {
+  mini_sink sink;
+  void (*wait)(void *state);
+  void *state;
+} slow_sink;
+
+static mini_status write_slowly(void *state, const mini_bytes *pieces, size_t count,
+                                mini_error *err) {
+  const slow_sink *self = state;
+  self->wait(self->state);
+  return self->sink.write(self->sink.state, pieces, count, err);
+}
+
+/* Writes about 16 MiB that cannot be compressed, to a sink that calls `wait` before each write. */
+static void write_large_table(const mini_writer_options *options, void (*wait)(void *),
+                              void *state) {
+  struct ArrowSchema schema;
+  struct ArrowArray batch;
+  table_schema("a=w:512~a1 b=L!~a", &schema);
+  table_batch(&schema, 32768, &(dice){.seed = 1}, &batch);
+  memory_sink bytes = {.discards = true};
+  slow_sink slow = {memory_sink_of(&bytes), wait, state};
+  mini_sink sink = {.struct_size = sizeof sink, .state = &slow, .write = write_slowly};
+  mini_writer *writer = NULL;
+  SUCCEEDS(mini_writer_open, &sink, &schema, options, &writer);
+  SUCCEEDS(mini_writer_write, writer, &batch, &schema);
+  SUCCEEDS(mini_writer_finish, writer);
+  assert_true(bytes.size > 14 << 20);
+  mini_writer_close(writer);
+  schema.release(&schema);
+}
+
+/* An executor with one thread, which declines a task while that is busy. */
+typedef struct lone_worker {
+  atomic_bool busy;
+  int tasks_run;
+  struct submitted current;
+} lone_worker;
+
+static void *work_alone(void *state) {
+  lone_worker *self = state;
+  self->current.task(self->current.argument);
+  self->busy = false;
+  return NULL;
+}
+
+static int32_t submit_to_lone_worker(void *state, void (*task)(void *), void *argument) {
+  lone_worker *self = state;
+  if (self->busy) return 1;
+  if (self->tasks_run++) pthread_join(self->current.thread, NULL);
+  self->busy = true;
+  self->current = (struct submitted){.task = task, .argument = argument};
+  self->current.thread = start(work_alone, self);
+  return 0;
+}
+
+static void wait_for_lone_worker(void *state) {
+  const lone_worker *self = state;
+  for (int naps = 0; self->busy; naps++) {
+    insist(naps < 60000, "no task holds the host's thread while it waits for the sink");
+    nap();
+  }
+}
+
+static void a_sink_may_need_the_executors_thread(void **state) {
+  (void)state;
+  lone_worker worker = {0};
+  mini_context_options threading = MINI_INIT(mini_context_options);
+  threading.executor = (mini_executor){submit_to_lone_worker, &worker};
+  threading.threads = 2;
+  mini_writer_options options = MINI_INIT(mini_writer_options);
+  options.page_bytes = 256 << 10;
+  SUCCEEDS(mini_context_create, &threading, &options.context);
+  write_large_table(&options, wait_for_lone_worker, &worker);
+  pthread_join(worker.current.thread, NULL);
+  mini_context_release(options.context);
+  assert_true(worker.tasks_run > 10); /* it was called back as the sink caught up */
+}
+
+static void stall(void *state) {
+  for (int *naps_left = state; *naps_left > 0; --*naps_left) nap();
+}
+
+static mini_context *limited_crowd(uint64_t limit) {
+  mini_context_options crowd = MINI_INIT(mini_context_options);
+  crowd.threads = 64;
+  crowd.memory_limit = limit;
+  mini_context *context = NULL;
+  SUCCEEDS(mini_context_create, &crowd, &context);
+  return context;
+}
+
+static void many_threads_keep_within_a_limit_that_one_would(void **state) {
+  (void)state;
+  for (uint64_t limit = 2 << 20; limit <= 16 << 20; limit *= 2) {
+    mini_writer_options options = MINI_INIT(mini_writer_options);
+    options.context = limited_crowd(limit);
+    write_large_table(&options, stall, &(int){100});
+    mini_context_release(options.context);
+  }
+  sample s;
+  char *description = many_columns(64, "L!~a{compression=zstd}");
+  sample_make(&s, description, 8000, NULL);
+  sample_open(&s, MINI_SOURCE_LOCAL, NULL);
+  mini_read_options options = MINI_INIT(mini_read_options);
+  options.context = limited_crowd(2 << 20);
+  threads_started = 0;
+  sample_check_scan(&s, &options);
+  assert_int_equal(threads_started, 0); /* the scratch memory of each would not fit */
+  mini_context_release(options.context);
+  sample_free(&s);
+  free(description);
+}
+
+/* ---- Damage that only decoding finds ---- */
+
+/* Makes two of a column's first rows end where their page does. */
+static void stretch_rows(sample *s, uint32_t index) {
+  mini_column *column = NULL;
+  SUCCEEDS(mini_catalog_column, &s->file->catalog, index, &column);
+  mini_extent entries = column->pages->buffers[MINI_ROW_INDEX_BUFFER];
+  size_t width = entries.size / (column->pages->rows + 1);
+  uint8_t *stored = s->table.sink.data + entries.offset;
+  for (size_t row = 5; row < 7; row++) {
+    memcpy(stored + row * width, stored + entries.size - width, width);
+  }
+}
+
+static void threads_may_all_miss_what_was_fetched(void **state) {
+  (void)state;
+  enum { COLUMNS = 8 };
+  mini_writer_options writing = MINI_INIT(mini_writer_options);
+  writing.flags = MINI_WRITE_NO_CHECKSUMS;
+  char *description = many_columns(COLUMNS, "z!~aw{structural-encoding=fullzip}");
+  sample s;
+  sample_make(&s, description, 2000, &writing);
+  for (uint32_t i = 0; i < COLUMNS; i++) stretch_rows(&s, i);
+  counted_memory memory = {0};
+  mini_read_options options = MINI_INIT(mini_read_options);
+  options.context = counted_context(&memory, COLUMNS);
+  for (int round = 0; round < 50; round++) {
+    mini_scan *scan = NULL;
+    struct ArrowArray batch;
+    SUCCEEDS(mini_file_scan_ranges, s.file, (&(mini_range){0, 1000}), 1, &options, &scan);
+    FAILS(MINI_CORRUPT, "an index points outside", mini_scan_next, scan, &batch);
+    mini_scan_close(scan);
+  }
+  mini_context_release(options.context);
+  assert_int_equal(memory.held, 0);
+  sample_free(&s);
+  free(description);
 }
 
 /* ---- Which thread runs a callback ---- */
@@ -327,6 +489,9 @@ int main(void) {
       cmocka_unit_test(no_thread_starts_unasked),
       cmocka_unit_test(a_thread_count_is_kept_to_and_changes_no_byte),
       cmocka_unit_test(an_executor_may_run_tasks_at_any_time_or_decline),
+      cmocka_unit_test(a_sink_may_need_the_executors_thread),
+      cmocka_unit_test(many_threads_keep_within_a_limit_that_one_would),
+      cmocka_unit_test(threads_may_all_miss_what_was_fetched),
       cmocka_unit_test(sources_and_sinks_stay_on_the_calling_thread),
       cmocka_unit_test(one_file_serves_many_threads),
       cmocka_unit_test(another_thread_cancels_a_running_call_for_good),

@@ -13,7 +13,11 @@ import libmini
 
 
 def run(script, *arguments):
-    prelude = "import io, os, signal, sys, time, libmini, pyarrow as pa\npath = sys.argv[1]\n"
+    prelude = (
+        "import io, os, signal, sys, time, libmini, pyarrow as pa\n"
+        "path = sys.argv[1]\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job ignores it
+    )
     command = [sys.executable, "-c", prelude + textwrap.dedent(script), *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (result.returncode, result.stderr) == (0, "")
@@ -125,6 +129,27 @@ def test_ctrl_c_stops_a_write(sample_path, tmp_path):
     """
     assert run(script, sample_path, tmp_path / "f") == "True"
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("pool_has_started", [False, True])
+def test_a_thread_reads_on_after_the_main_one_ends(sample_path, pool_has_started):
+    script = f"""
+        import threading, fsspec
+        store = fsspec.filesystem("memory")
+        store.put_file(path, "/f")
+        file = libmini.open("/f", filesystem=store, coalesce_gap=1)
+
+        def read():
+            before = file.counters
+            ids = pa.table(file.take([5, 150_000]))["id"].to_pylist()
+            after = file.counters
+            return ids, after.reads - before.reads > after.round_trips - before.round_trips
+
+        if {pool_has_started}:
+            read()
+        threading.Thread(target=lambda: (threading.main_thread().join(), print(*read()))).start()
+    """
+    assert run(script, sample_path) == "[5, 150000] True"
 
 
 def test_exit_with_everything_still_open(sample_path, tmp_path):

@@ -146,7 +146,11 @@ class RemoteSource:
         if pid not in self._fetchers:  # the parent's connections are not ours to use, nor to close
             self._fetchers[pid], _ = self._connect(pickle.loads(pickle.dumps(self._filesystem)))
         fetch = self._fetchers[pid]
-        return [fetch(ranges[0])] if len(ranges) == 1 else list(_pool(pid).map(fetch, ranges))
+        try:
+            answers = map(fetch, ranges) if len(ranges) == 1 else _pool(pid).map(fetch, ranges)
+        except RuntimeError:  # pools take no work once the main thread has ended
+            answers = map(fetch, ranges)
+        return list(answers)
 
 
 def _one_at_a_time(fetch: Callable[[Range], bytes]) -> Callable[[Range], bytes]:
