@@ -62,7 +62,8 @@ static mini_status decode_levels(open_chunk *self, const mini_codec *codec, mini
 static uint32_t cpu_of(const open_chunk *self) { return self->reading->work.context->cpu; }
 
 static void invert(uint64_t *mask, uint64_t count) {
-  for (uint64_t i = 0; i < count; i += 64) mask[i / 64] ^= mini_low_bits(count - i);
+  for (uint64_t i = 0; i < count / 64; i++) mask[i] = ~mask[i];
+  if (count % 64) mask[count / 64] ^= mini_low_bits(count % 64);
 }
 
 /* Finds the entries that begin rows and those that own values, and holds them against the table. */
