@@ -59,6 +59,12 @@ static mini_status check_column(void *state, size_t column, uint32_t thread, min
   return MINI_OK;
 }
 
+static void drop_last(mini_held *held) {
+  held->batches.size -= sizeof(mini_held_batch);
+  mini_held_batch *last = (mini_held_batch *)mini_buffer_end(&held->batches);
+  last->array.release(&last->array);
+}
+
 mini_status mini_held_check(mini_held *held, const mini_field **packed, mini_error *err) {
   mini_context *context = held->batches.context;
   size_t count = mini_held_count(held);
@@ -73,9 +79,14 @@ mini_status mini_held_check(mini_held *held, const mini_field **packed, mini_err
   mini_status status = mini_tasks_run(context, &tasks, err);
   *packed = atomic_load(&self.packed);
   if (status != MINI_OK) return status;
+  held->bytes += (uint64_t)schema->node_count * NODE_OVERHEAD;
+  if (self.batch->length == 0) {
+    drop_last(held);
+    return MINI_OK;
+  }
   held->rows += self.batch->length;
   held->data_bytes += self.data_bytes;
-  held->bytes += self.data_bytes + (uint64_t)schema->node_count * NODE_OVERHEAD;
+  held->bytes += self.data_bytes;
   return MINI_OK;
 }
 

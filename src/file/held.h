@@ -29,7 +29,8 @@ static inline const mini_view *mini_held_view(const mini_held *held, size_t batc
 mini_status mini_held_add(mini_held *held, const mini_field *schema, struct ArrowArray *batch,
                           mini_error *err);
 
-/* Checks the last batch and counts it. `packed` is as for mini_view_check(). */
+/* Checks the last batch and counts it, or lets it go if it is empty. `packed` is as for
+ * mini_view_check(). */
 mini_status mini_held_check(mini_held *held, const mini_field **packed, mini_error *err);
 
 /* Releases the batches, and frees all memory. */

@@ -123,6 +123,7 @@ static mini_status admit_dictionary(cutter *self, const mini_view *batch) {
 
 static mini_status cut_batch(cutter *self, size_t index) {
   const mini_view *batch = mini_held_view(self->held, index);
+  assert(batch->length > 0); /* or `repeated` might refer to a dictionary that was never admitted */
   for (uint64_t row = 0; row < batch->length;) {
     if (self->leaf->kind == MINI_KIND_DICTIONARY) MINI_TRY(admit_dictionary(self, batch));
     if (self->job.rows == 0) {

@@ -49,8 +49,9 @@ def check_lances_file(lance, path, table, version, options):
 
 def check_our_file(lance, path, table, options):
     """Gives whether the table was stored."""
+    with_empty_batches = [part for batch in table.to_batches() for part in (batch[:0], batch)]
     try:
-        libmini.write(path, table, **options)
+        libmini.write(path, pa.Table.from_batches(with_empty_batches, table.schema), **options)
     except libmini.UnsupportedError as error:
         assert "full-zip cannot hold its values" in str(error)
         return False
