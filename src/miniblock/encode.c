@@ -1,5 +1,6 @@
 #include "base/crc32c.h"
 #include "base/cursor.h"
+#include "base/error.h"
 #include "codec/levels.h"
 #include "miniblock/chunk.h"
 #include "miniblock/cut.h"
@@ -32,6 +33,12 @@ static mini_status choose_level_codec(const encoder *self, const uint16_t *level
   return mini_levels_choose(self->input->work, &blocks, self->input->arena, out);
 }
 
+/* The plan rules this out. But were it wrong, the file must not be finished. */
+static mini_status refuse_chunk(const encoder *self, uint64_t bytes) {
+  return mini_fail(self->input->work->err, MINI_UNSUPPORTED,
+                   "a chunk would take %" PRIu64 " bytes, more than the format can tell", bytes);
+}
+
 /* Appends a block of levels, and writes its size at `*header`, which it moves on. */
 static mini_status append_levels(const encoder *self, const mini_codec *codec,
                                  const uint16_t *levels, mini_range entries, uint64_t *header) {
@@ -40,7 +47,7 @@ static mini_status append_levels(const encoder *self, const mini_codec *codec,
   uint64_t start = out->size;
   MINI_TRY(mini_levels_encode(self->input->work, codec, levels + entries.start,
                               mini_range_size(entries), out));
-  assert(out->size - start <= UINT16_MAX);
+  if (out->size - start > UINT16_MAX) return refuse_chunk(self, out->size - start);
   mini_store16(out->data + *header, (uint16_t)(out->size - start));
   *header += 2;
   return mini_buffer_pad(out, MINI_CHUNK_ALIGN);
@@ -66,7 +73,7 @@ static mini_status append_word(const encoder *self, uint64_t chunk, uint64_t byt
     word |= mini_bit_length(mini_range_size(chunk_of(&self->cuts.values, chunk))) - 1;
   }
   size_t width = mini_chunk_word_bytes(self->layout);
-  assert(word >> (8 * width) == 0);
+  if (word >> (8 * width)) return refuse_chunk(self, bytes);
   return mini_buffer_append(&self->page->owned[MINI_WORDS_BUFFER], &word, width);
 }
 

@@ -113,6 +113,7 @@ static mini_status write_blob_page(mini_workspace *work, mini_column_writer *col
   mini_column_settings settings = {
       .leaf = table->field->children, .format = outer->format, .checksums = outer->checksums};
   MINI_TRY(mini_encode_pages(work, &settings, &all, 1, column->rows, inner));
+  inner->pages->rows /= mini_nesting_spread(outer->leaf); /* it has counted values */
   mini_layout layout = {.kind = MINI_PAGE_BLOB,
                         .layers = encoded->levels.nesting.kinds,
                         .layer_count = encoded->levels.nesting.count,

@@ -22,10 +22,13 @@ static uint64_t chunk_budget(const encoder *self, const mini_nesting *nesting) {
   return mini_miniblock_level_budget(nesting, self->settings->format, self->longest);
 }
 
-/* Values that fit no chunk go to full-zip, where the plan plays no part. */
+/* Values that fit no chunk go to full-zip, where the plan plays no part, or into a dictionary,
+ * which leaves their indices for the chunks. */
 static uint64_t plan_budget(const mini_nesting *nesting, const void *state) {
-  uint64_t budget = chunk_budget(state, nesting);
-  return budget ? budget : UINT16_MAX;
+  const encoder *self = state;
+  uint64_t budget = chunk_budget(self, nesting);
+  return budget ? budget
+                : mini_miniblock_level_budget(nesting, self->settings->format, sizeof(uint32_t));
 }
 
 static mini_status shred(encoder *self) {

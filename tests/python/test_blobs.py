@@ -44,6 +44,14 @@ def test_under_a_null_struct(lance, tmp_path, version):
     assert_stores(lance, tmp_path / "f", table, version=version)
 
 
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_in_a_fixed_size_list_of_structs(lance, tmp_path, size):
+    records = pa.array([{"b": value} for value in VALUES * 4], pa.struct([blobs([]).field(0)]))
+    table = pa.table({"x": pa.FixedSizeListArray.from_arrays(records, size)})
+    assert_stores(lance, tmp_path / "f", table)
+    assert_stores(lance, tmp_path / "f", pa.concat_tables([table] * 3), buffer_bytes=1)
+
+
 def test_a_datasets_values_inside_the_file(tmp_path):
     path = dataset_file(tmp_path, VALUES)
     assert described_bytes(path) == VALUES
