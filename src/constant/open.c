@@ -76,10 +76,14 @@ static mini_status parse_inline_runs(mini_bytes rest, mini_buffer *runs, mini_er
   return MINI_OK;
 }
 
-static mini_status check_level_count(const mini_reading *reading, uint64_t count) {
-  if (count <= reading->work.max_decoded_bytes / sizeof(mini_level_run)) return MINI_OK;
+static mini_status refuse_levels(const mini_reading *reading, uint64_t count) {
   return mini_fail(reading->work.err, MINI_LIMIT,
                    "the page's %" PRIu64 " levels are more than max_decoded_bytes allows", count);
+}
+
+static mini_status check_level_count(const mini_reading *reading, uint64_t count) {
+  bool fits = count <= reading->work.max_decoded_bytes / sizeof(uint16_t);
+  return fits ? MINI_OK : refuse_levels(reading, count);
 }
 
 /* `*count` comes in as the layout states it. `*out` stays NULL if the buffer holds no levels. */
@@ -123,6 +127,7 @@ static mini_status runs_from_buffers(mini_reading *reading, const mini_constant_
     uint32_t pair = level_pair(rep, def, start);
     while (stop < count && level_pair(rep, def, stop) == pair) stop++;
     MINI_TRY(add_run(runs, pair >> 16, pair & UINT16_MAX, stop - start));
+    if (runs->size > reading->work.max_decoded_bytes) return refuse_levels(reading, count);
   }
   return MINI_OK;
 }

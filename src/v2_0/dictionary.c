@@ -1,6 +1,8 @@
 /* Dictionary pages. Under a string field, key 0 is null and key k is item k - 1. Under a dictionary
  * field, key k is item k, and a null is a null item or a null key. Both are first turned into
  * slots of the state's dictionary, where 0 is null. */
+#include "arrow/export.h"
+#include "codec/rekey.h"
 #include "v2_0/page.h"
 
 enum { SHORT_STRING_BYTES = 32, SMALL_DICTIONARY = 1024 };
@@ -103,54 +105,79 @@ MINI_INLINE mini_status gather_strings(const slots *s, mini_array *out, size_t w
   return MINI_OK;
 }
 
-static mini_status intern_key(mini_interner *merged, const mini_view *from, uint64_t slot,
-                              const mini_array *out, uint64_t *key) {
-  MINI_TRY(mini_intern(merged, from, slot, key));
-  return *key < mini_field_key_capacity(out->field) ? MINI_OK : MINI_TOO_BIG;
-}
-
-/* Makes all of the page's items the array's values, in their order. */
-static mini_status adopt_items(const mini_view *dictionary, mini_array *values, uint64_t *keys) {
+static mini_status copy_valid_items(const mini_view *dictionary, mini_array *values) {
   for (uint64_t start = 1; start < dictionary->length;) {
     uint64_t stop = dictionary->validity
                         ? mini_bits_find(dictionary->validity, start, dictionary->length, false)
                         : dictionary->length;
-    for (uint64_t slot = start; slot < stop; slot++) keys[slot] = values->length + slot - start;
     MINI_TRY(mini_array_append(values, dictionary, (mini_range){start, stop}));
     start = stop + 1;
   }
   return MINI_OK;
 }
 
+/* The page's items as batches share them. Threads that race make the same. */
+static mini_status find_entries(const mini_v2_page *page, const mini_view *dictionary,
+                                mini_shared_array **out) {
+  mini_v2_state *state = page->state;
+  *out = atomic_load(&state->entries);
+  if (*out) return MINI_OK;
+  mini_shared_array *made = NULL;
+  MINI_TRY(mini_workspace_spend(&page->reading->work, mini_array_size(state->dictionary)));
+  MINI_TRY(mini_shared_array_create(state->arena.context, dictionary->field, &made));
+  mini_status status = copy_valid_items(dictionary, &made->array);
+  if (status == MINI_OK) status = mini_array_check_text(&made->array, page->err);
+  if (status == MINI_OK && atomic_compare_exchange_strong(&state->entries, out, made)) {
+    *out = made;
+  } else {
+    mini_shared_array_release(made);
+  }
+  return status;
+}
+
+static mini_status try_to_share(const mini_v2_page *page, const mini_view *dictionary,
+                                mini_array *out, bool *shares) {
+  uint64_t items = dictionary->length - 1 - page->state->dictionary->validity.nulls;
+  if (out->children->length > 0 || items > mini_field_key_capacity(out->field)) return MINI_OK;
+  mini_shared_array *entries = NULL;
+  MINI_TRY(find_entries(page, dictionary, &entries));
+  return mini_keys_share(&page->reading->work, entries, out, shares);
+}
+
 /* Makes a table of the key for each slot, UINT64_MAX where none is given yet. It is not worth it,
  * and `*keys` stays NULL, if the rows use little of a large dictionary. */
 static mini_status prepare_keys(const mini_v2_page *page, const slots *s, mini_array *out,
-                                uint64_t **keys) {
+                                mini_interner *merged, uint64_t **keys) {
   const mini_view *dictionary = &s->dictionary;
-  bool sparse = dictionary->length > SMALL_DICTIONARY + 8 * s->count && !out->field->ordered;
-  if (sparse || dictionary->field->kind == MINI_KIND_NULL) return MINI_OK;
+  if (dictionary->field->kind == MINI_KIND_NULL) return MINI_OK;
+  bool sparse = dictionary->length > SMALL_DICTIONARY + 8 * s->count;
+  if (sparse && !out->field->ordered && !out->shared) return MINI_OK;
+  bool shares = false;
+  MINI_TRY(try_to_share(page, dictionary, out, &shares));
+  if (!shares) MINI_TRY(mini_keys_unshare(page->reading, merged, out->length, out));
   mini_buffer *table = &page->reading->masks;
   MINI_TRY(mini_workspace_spend(&page->reading->work, dictionary->length * sizeof **keys));
   MINI_TRY(mini_buffer_reset(table, dictionary->length * sizeof **keys));
   *keys = memset(table->data, 0xff, dictionary->length * sizeof **keys);
   (*keys)[0] = 0;
-  uint64_t items = dictionary->length - 1 - page->state->dictionary->validity.nulls;
-  if (out->children->length > 0 || items > mini_field_key_capacity(out->field)) return MINI_OK;
-  return adopt_items(dictionary, out->children, *keys);
+  for (uint64_t slot = 1, key = 0; shares && slot < dictionary->length; slot++) {
+    if (mini_view_is_valid(dictionary, slot)) (*keys)[slot] = key++;
+  }
+  return MINI_OK;
 }
 
 static mini_status gather_keys(const mini_v2_page *page, const slots *s, mini_array *out,
                                mini_interner *merged) {
   size_t width = out->field->width;
   uint64_t *keys = NULL;
-  MINI_TRY(prepare_keys(page, s, out, &keys));
+  MINI_TRY(prepare_keys(page, s, out, merged, &keys));
   MINI_TRY(mini_buffer_reserve(&out->data, s->count * width));
   uint8_t *to = mini_buffer_end(&out->data);
   for (uint64_t i = 0; i < s->count; i++) {
     uint32_t slot = s->at[i];
     uint64_t key = keys ? keys[slot] : slot ? UINT64_MAX : 0;
     if (MINI_UNLIKELY(key == UINT64_MAX)) {
-      MINI_TRY(intern_key(merged, &s->dictionary, slot, out, &key));
+      MINI_TRY(mini_key_for(merged, out, &s->dictionary, slot, &key));
       if (keys) keys[slot] = key;
     }
     mini_store(to + i * width, width, key);
@@ -194,10 +221,11 @@ mini_status mini_v2_read_dictionary(const mini_v2_page *page, mini_rows rows, mi
 static mini_status intern_values(const mini_v2_page *page, mini_rows rows, mini_array *plain,
                                  mini_array *out, mini_interner *merged) {
   MINI_TRY(mini_v2_read_values(page, &page->state->root, rows, plain));
+  MINI_TRY(mini_keys_unshare(page->reading, merged, out->length, out));
   mini_view view = mini_array_flat_view(plain);
   for (uint64_t slot = 0; slot < view.length; slot++) {
     uint64_t key = 0;
-    if (mini_view_is_valid(&view, slot)) MINI_TRY(intern_key(merged, &view, slot, out, &key));
+    if (mini_view_is_valid(&view, slot)) MINI_TRY(mini_key_for(merged, out, &view, slot, &key));
     MINI_TRY(mini_buffer_append(&out->data, &key, out->field->width));
   }
   out->length += view.length;

@@ -21,7 +21,8 @@ typedef struct mini_v2_state {
   bool loaded; /* if not, a rehearsal is waiting for bytes, and what follows is missing */
   struct mini_v2_expansion *expansions;
   mini_fsst_decoder *fsst;
-  mini_array *dictionary; /* a null, and then the page's items */
+  mini_array *dictionary;               /* a null, and then the page's items */
+  _Atomic(mini_shared_array *) entries; /* its items but the null ones, once a batch shares them */
 } mini_v2_state;
 
 typedef struct mini_v2_page {

@@ -12,7 +12,7 @@ mini_status mini_v2_0_map_columns(mini_catalog *catalog, mini_error *err);
  *
  * `field` may be a projection (see `stored`): it may lack children of a nested struct, give a
  * string as a dictionary with int32 keys, or give a blob as struct<position, size>. A packed struct
- * is always whole. A dictionary array gets its values as its child, merged over the pages.
+ * is always whole. A dictionary array shares its page's values, or has them merged (codec/rekey.h).
  *
  * With `out` NULL it is a rehearsal (io/fetch.h), which gives MINI_PENDING until it has named all
  * that a real read would fetch. UTF-8, and nulls where the schema allows none, are left to the

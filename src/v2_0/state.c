@@ -14,6 +14,7 @@ typedef struct mini_v2_expansion {
 static void destroy_state(mini_page_state *base) {
   mini_v2_state *state = (mini_v2_state *)base;
   mini_array_free(state->dictionary);
+  mini_shared_array_release(atomic_load(&state->entries));
   for (mini_v2_expansion *e = state->expansions; e; e = e->next) mini_buffer_free(&e->bytes);
   mini_arena arena = state->arena;
   mini_arena_free(&arena);
@@ -100,7 +101,8 @@ static mini_status load_dictionary(const mini_v2_page *page) {
   if (!budget) return mini_arena_failure(&state->arena);
   atomic_init(&budget->left, (int_fast64_t)allowed);
   mini_status status = decode_dictionary(page, budget);
-  if (status == MINI_OK) state->base.bytes += mini_array_size(state->dictionary);
+  /* Twice, for the copy that batches may come to share. */
+  if (status == MINI_OK) state->base.bytes += 2 * mini_array_size(state->dictionary);
   if (status != MINI_TOO_BIG) return status;
   return mini_fail(page->err, MINI_LIMIT,
                    "a dictionary of %" PRIu64 " items takes more than %" PRIu64 " bytes",

@@ -20,6 +20,33 @@ def read(source):
     return pa.table(libmini.open(source).scan())
 
 
+@pytest.mark.parametrize("empty", ["none", "of the first", "of the second"])
+@pytest.mark.parametrize(
+    ("keys", "entries", "ordered"),
+    [(pa.uint8(), 200, False), (pa.int8(), 100, False), (pa.uint16(), 40_000, False), (pa.int8(), 2, True)],
+)
+def test_dictionaries_that_cannot_share_a_page(keys, entries, ordered, empty):
+    def batch(prefix):
+        words = [f"{prefix}{i}" for i in range(entries)]
+        column = pa.DictionaryArray.from_arrays(pa.array(range(entries), keys), words, ordered=ordered)
+        return pa.record_batch({"d": column})
+
+    first, second = batch("a"), batch("b")
+    between = {"none": [], "of the first": [first[:0]], "of the second": [second[:0]]}[empty]
+    assert read(written([first, *between, second]))["d"].chunks == [first["d"], second["d"]]
+
+
+def test_a_take_across_dictionaries_holds_only_what_it_uses():
+    pages = [
+        pa.table({"d": pa.array([f"{page} {n:0100}" for n in range(1_000)]).dictionary_encode()})
+        for page in range(20)
+    ]
+    rows = [n * 7_919 % 20_000 for n in range(5_000)]
+    found = pa.table(libmini.open(written(pages, buffer_bytes=1)).take(rows, batch_bytes=65_536))
+    assert found["d"].to_pylist() == [f"{row // 1_000} {row % 1_000:0100}" for row in rows]
+    assert found["d"].num_chunks < 50
+
+
 def test_every_kind_of_data(sample, sample_file):
     table = sample[:1000]
     batches = table.to_batches(300)

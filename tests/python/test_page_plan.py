@@ -54,6 +54,26 @@ def test_a_huge_row_is_a_full_zip_page_of_its_own(lance, tmp_path, version, item
     assert outline(tmp_path / "f") == expected
 
 
+@both_versions
+@pytest.mark.parametrize("width", [6_000, 8_192, 9_000])
+def test_wide_values_that_repeat_around_a_long_gap(lance, tmp_path, version, width):
+    """They fit no chunk of format 2.1, but their indices would; the gap's levels do not."""
+    rng, inner = np.random.default_rng(0), np.repeat([1, 0, 1], [32, 60_000, 32])
+    outer = np.diff(np.unique([0, *rng.integers(0, len(inner), 30_000), len(inner)]))
+    outer = np.insert(outer, rng.integers(100, len(outer) - 100, 3_000), 0)
+    values = pa.array([bytes([i % 2]) * width for i in range(64)], pa.binary(width))
+    nested = lists(outer, lists(inner, values, (inner == 0) & (rng.random(len(inner)) < 0.5)))
+    assert_stores(lance, tmp_path / "f", pa.table({"x": nested}), version=version)
+
+
+def test_an_all_null_page_may_hold_many_levels(lance, tmp_path):
+    table = pa.table({"x": lists(np.full(1_000, 512), pa.nulls(512_000, pa.int8()))})
+    assert lance.write(tmp_path / "f", table, "2.2") is None
+    assert outline(tmp_path / "f") == [("all-null", 0, 1_000)]
+    with libmini.open(tmp_path / "f", max_decoded_bytes=2 << 20) as file:
+        assert pa.table(file.scan()).equals(table)
+
+
 def test_a_huge_row_of_booleans_is_widened_in_2_2(lance, tmp_path):
     assert_stores(lance, tmp_path / "f", around_a_huge_row(pa.bool_()))
     assert [page.values for page in pages_of(tmp_path / "f")] == ["flat(1)", "flat(8)", "flat(1)"]

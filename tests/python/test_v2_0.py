@@ -156,6 +156,18 @@ def test_strings_as_dictionaries_across_both_kinds_of_page(tmp_path):
         assert found.to_pylist() == table.to_pylist()
 
 
+def test_batches_share_a_dictionary_that_is_larger_than_they_are(tmp_path):
+    entries = pa.array([f"{n:0100}" for n in range(1_000)])
+    keys = pa.array(np.random.default_rng(0).integers(0, 1_000, 60_000), pa.int32())
+    table = pa.table({"x": pa.chunked_array([pa.DictionaryArray.from_arrays(keys, entries)] * 3)})
+    write(tmp_path / "old.lance", table, small_pages=True, page_bytes=1 << 20)
+    with libmini.open(tmp_path / "old.lance") as file:
+        assert len(file.pages(0)) > 1
+        found = pa.table(file.scan(batch_bytes=65_536))
+    assert found.equals(table) and found["x"].num_chunks < 30
+    assert all(chunk.dictionary.equals(entries) for chunk in found["x"].chunks)
+
+
 def test_a_batch_ends_before_merged_keys_overflow(tmp_path):
     keys = pa.array(range(100), pa.int8())
     parts = [pa.DictionaryArray.from_arrays(keys, [f"{part}-{n}" for n in range(100)]) for part in range(4)]
