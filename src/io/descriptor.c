@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -55,7 +56,7 @@ static bool await_room(int fd) {
   return poll(&writable, 1, -1) >= 0 || errno == EINTR;
 }
 
-mini_status mini_fd_write(int fd, const mini_bytes *pieces, size_t count, mini_error *err) {
+static mini_status write_all(int fd, const mini_bytes *pieces, size_t count, mini_error *err) {
   size_t done = 0; /* bytes from the start of `pieces` */
   while (count > 0) {
     if (done >= pieces->size) {
@@ -72,6 +73,36 @@ mini_status mini_fd_write(int fd, const mini_bytes *pieces, size_t count, mini_e
     }
   }
   return MINI_OK;
+}
+
+/* Takes away a blocked signal that a write has raised; one that came before is the host's. */
+static void swallow(int number, const sigset_t *pending_before) {
+  sigset_t set;
+  if (sigismember(pending_before, number) || sigpending(&set) != 0 || !sigismember(&set, number)) {
+    return;
+  }
+  sigemptyset(&set);
+  sigaddset(&set, number);
+  (void)sigwait(&set, &number);
+}
+
+/* A closed pipe, or a limit on a file's size, must give an error and not kill the host. */
+mini_status mini_fd_write(int fd, const mini_bytes *pieces, size_t count, mini_error *err) {
+  sigset_t fatal;
+  sigset_t blocked_before;
+  sigset_t pending_before;
+  sigemptyset(&fatal);
+  sigaddset(&fatal, SIGPIPE);
+  sigaddset(&fatal, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &fatal, &blocked_before);
+  sigpending(&pending_before);
+  mini_status status = write_all(fd, pieces, count, err);
+  if (status != MINI_OK) {
+    swallow(SIGPIPE, &pending_before);
+    swallow(SIGXFSZ, &pending_before);
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked_before, NULL);
+  return status;
 }
 
 mini_status mini_check_out_struct(const void *out, size_t size, const char *name, mini_error *err) {

@@ -169,7 +169,6 @@ static void the_old_file_survives_a_failed_write(void **state) {
   put_file("f", "old");
   struct rlimit before;
   assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
-  signal(SIGXFSZ, SIG_IGN);
   assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, before.rlim_max}), 0);
   mini_error err;
   mini_status status = write_zeros(context_of(state), 2000000, &err);
@@ -241,12 +240,31 @@ static void short_and_interrupted_writes_are_completed(void **state) {
   }
 }
 
+static void a_closed_pipe_is_an_error_and_no_signal(void **state) {
+  (void)state;
+  int ends[2];
+  assert_int_equal(pipe(ends), 0);
+  assert_int_equal(close(ends[0]), 0);
+  assert_ptr_not_equal(signal(SIGPIPE, SIG_DFL), SIG_ERR);
+  mini_sink sink = MINI_INIT(mini_sink);
+  mini_error err;
+  assert_int_equal(mini_sink_to_fd(NULL, ends[1], &sink, &err), MINI_OK);
+  assert_int_equal(sink.write(sink.state, &(mini_bytes){(const uint8_t *)"x", 1}, 1, &err),
+                   MINI_IO);
+  assert_int_equal(err.system_error, EPIPE);
+  sigset_t blocked;
+  assert_int_equal(sigprocmask(SIG_BLOCK, NULL, &blocked), 0);
+  assert_false(sigismember(&blocked, SIGPIPE));
+  assert_int_equal(close(ends[1]), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(a_file_appears_only_when_published),
       SCRATCH_TEST(the_path_may_change_meanwhile),
       SCRATCH_TEST(links_are_written_through),
       SCRATCH_TEST(pipes_and_open_descriptors_are_written_directly),
+      SCRATCH_TEST(a_closed_pipe_is_an_error_and_no_signal),
       SCRATCH_TEST(bad_targets_are_refused_at_once),
       SCRATCH_TEST(no_disk_or_memory_is_left_reserved),
       SCRATCH_TEST(the_old_file_survives_a_failed_write),
