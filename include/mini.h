@@ -300,7 +300,8 @@ enum {
 typedef struct mini_file_options {
   size_t struct_size;
   mini_context *context; /* holds the metadata, and serves calls that name no context */
-  uint64_t cache_bytes;  /* chunk tables and dictionaries kept between takes; 0: 64 MiB */
+  uint64_t cache_bytes;  /* chunk tables and dictionaries kept between takes; 0: 64 MiB. A context's
+                            files together keep at most 1/8 of its memory limit */
   /* Past these limits a call returns MINI_LIMIT. */
   uint64_t max_metadata_bytes; /* 0: 1 GiB */
   uint64_t max_decoded_bytes;  /* of one row, chunk or dictionary; 0: 1 GiB, or 16 times the size
@@ -613,7 +614,8 @@ typedef struct mini_writer_options {
   const mini_hint *hints; /* for every column; a field's own metadata overrides them */
   size_t hint_count;
   uint64_t buffer_bytes; /* batches are held until they pass this size, however many columns there
-                            are, and then encoded; 0: 32 MiB */
+                            are, and then encoded; 0: 32 MiB, or 1/4 of the context's memory limit
+                            if that is less */
   uint64_t page_bytes;   /* about the most Arrow data in a page; 0: 8 MiB, or 1/32 of the context's
                             memory limit if that is less */
   uint32_t format;       /* MINI_FORMAT_2_1 or MINI_FORMAT_2_2; 0: 2.2 */

@@ -21,6 +21,7 @@ struct mini_context {
    * the two events, and so only grow. */
   atomic_uint_fast64_t idle_begun;
   atomic_uint_fast64_t idle_ended;
+  atomic_uint_fast64_t cached; /* what its files keep between takes; see meta/page_cache.h */
   struct mini_reuse *reuse;
   _Atomic(struct mini_pool *) pool; /* the context's own threads, once they are needed */
 };

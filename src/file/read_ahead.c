@@ -3,7 +3,7 @@
 #include "file/scan.h"
 #include "primitive/read.h"
 
-enum { DEFAULT_READ_AHEAD_BYTES = 64 << 20, MOST_NARROWINGS = 4 };
+enum { DEFAULT_READ_AHEAD_BYTES = 64 << 20, CUT_AT_THE_LIMIT = 4 };
 
 static uint64_t budget_of(const mini_scan *scan) {
   if (scan->options.read_ahead_bytes) return scan->options.read_ahead_bytes;
@@ -49,34 +49,53 @@ static uint64_t rows_for(double bytes_per_row, uint64_t budget, uint64_t batch_r
   return rows > batch_rows ? rows - rows % batch_rows : rows;
 }
 
-/* Rows may be larger than the average, and are then tried again in smaller numbers, for as long as
- * that helps: a chunk or a dictionary is fetched whole, however few rows need it. */
+static mini_status try_rows(mini_scan *scan, uint64_t rows, uint64_t most, mini_slice *slice,
+                            uint64_t *bytes, mini_error *err) {
+  scan->fetcher.wanted.size = *bytes = 0;
+  MINI_TRY(mini_slice_take(slice, &scan->selection, scan->position, rows, UINT64_MAX));
+  MINI_TRY(mini_scan_readings(scan, 1, err));
+  return fetch_rows(scan, mini_slice_rows(slice), most, bytes, err);
+}
+
+/* A chunk or a dictionary is fetched whole, however few rows need it. So where the first row alone
+ * needs much of the budget, this raises it, lest the same bytes be fetched for each row. */
+static mini_status allow_for_first_row(mini_scan *scan, uint64_t *most, mini_slice *slice,
+                                       mini_error *err) {
+  uint64_t bytes = 0;
+  mini_status status = try_rows(scan, 1, 0, slice, &bytes, err);
+  *most = mini_max(*most, mini_mul(bytes, 2));
+  if (status != MINI_TOO_BIG && status != MINI_MEMORY_LIMIT) return status;
+  mini_error_clear(err);
+  return MINI_OK;
+}
+
+/* Rows may be larger than the average, and are then tried again in smaller numbers. */
 static mini_status fetch_window(mini_scan *scan, uint64_t batch_rows, mini_slice *slice,
                                 mini_error *err) {
-  uint64_t budget = budget_of(scan);
-  uint64_t rows = rows_for(scan->row_size.stored, budget, batch_rows,
-                           scan->selection.rows - scan->position.rows);
-  uint64_t most = budget;
-  uint64_t bytes_before = UINT64_MAX;
-  for (int tries = 1;; tries++) {
+  uint64_t most = budget_of(scan);
+  uint64_t rows =
+      rows_for(scan->row_size.stored, most, batch_rows, scan->selection.rows - scan->position.rows);
+  for (int narrowings = 0;;) {
     uint64_t bytes = 0;
-    MINI_TRY(mini_slice_take(slice, &scan->selection, scan->position, rows, UINT64_MAX));
-    MINI_TRY(mini_scan_readings(scan, 1, err));
-    mini_status status = fetch_rows(scan, mini_slice_rows(slice), most, &bytes, err);
+    mini_status status = try_rows(scan, rows, rows > 1 ? most : UINT64_MAX, slice, &bytes, err);
+    if (status == MINI_MEMORY_LIMIT && rows > 1) {
+      mini_error_clear(err);
+      mini_fetcher_clear(&scan->fetcher);
+      mini_scan_drop_states(scan);
+      rows = mini_ceil_div(rows, CUT_AT_THE_LIMIT);
+      continue;
+    }
     if (status != MINI_TOO_BIG) return status;
-    scan->fetcher.wanted.size = 0;
+    if (rows == 1) return mini_scan_refuse_row(scan, err);
     if (mini_scan_retreat(scan, &rows)) {
-      if (slice->rows == 1) return mini_scan_refuse_row(scan, err);
       rows = mini_min(rows, batch_rows);
       continue;
     }
-    if (most == UINT64_MAX) return mini_scan_refuse_row(scan, err);
-    if (rows == 1 || tries > MOST_NARROWINGS || bytes > bytes_before - bytes_before / 8) {
-      most = UINT64_MAX;
-    } else {
-      rows = rows_for((double)bytes / (double)rows, budget, batch_rows, rows);
-    }
-    bytes_before = bytes;
+    if (narrowings++ == 0) MINI_TRY(allow_for_first_row(scan, &most, slice, err));
+    if (narrowings == 1 && bytes <= most) continue;
+    /* Skew defeats a guess from the average, so a second try is cut by half at least. */
+    rows =
+        rows_for((double)bytes / (double)rows, most, batch_rows, narrowings > 1 ? rows / 2 : rows);
   }
 }
 

@@ -57,7 +57,7 @@ void mini_scan_close(mini_scan *scan) {
     mini_array_free(scan->batches[i].arrays);
     mini_slice_free(&scan->batches[i].slice);
   }
-  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+  mini_scan_drop_states(scan);
   for (uint32_t i = 0; i < scan->reading_count; i++) mini_reading_free(&scan->readings[i]);
   mini_fetcher_free(&scan->fetcher);
   mini_buffer_free(&scan->selection.runs);
@@ -104,11 +104,15 @@ uint64_t mini_scan_allowance(const mini_scan *scan) {
                   (uint64_t)scan->projection.decoded->node_count * ALLOWANCE_PER_FIELD);
 }
 
+void mini_scan_drop_states(mini_scan *scan) {
+  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+}
+
 bool mini_scan_retreat(mini_scan *scan, uint64_t *rows) {
   bool spent = false;
   for (uint32_t i = 0; i < scan->reading_count; i++) spent |= !scan->readings[i].work.allowance;
   if (!spent) return false;
-  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+  mini_scan_drop_states(scan);
   scan->fetched_rows = 0; /* what the states were made of may no longer be at hand */
   *rows = mini_max(*rows / RETREAT_DIVISOR, 1);
   return true;

@@ -56,7 +56,8 @@ struct mini_scan {
   /* What decides the size of a batch: */
   bool row_size_known;
   mini_row_size row_size;
-  uint64_t row_cap; /* after a batch that was too large */
+  uint64_t row_cap;     /* after a batch that was too large */
+  bool short_of_memory; /* the limit has been met, so a wave is one batch */
   /* For a source that is not local: */
   mini_fetcher fetcher;
   uint64_t fetched_rows; /* of the selection, up to which all that is needed is at hand */
@@ -75,6 +76,9 @@ mini_status mini_scan_readings(mini_scan *scan, uint32_t threads, mini_error *er
 
 /* What one thread may spend on a wave or a rehearsal: see mini_workspace_spend(). */
 uint64_t mini_scan_allowance(const mini_scan *scan);
+
+/* Frees the page states that the scan holds. */
+void mini_scan_drop_states(mini_scan *scan);
 
 /* If a reading has spent its allowance, drops the page states, which would otherwise pile up from
  * one attempt to the next, and cuts `*rows` steeply, as each attempt takes long. */

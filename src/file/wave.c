@@ -137,8 +137,8 @@ static mini_status prepare_wave(mini_scan *scan, mini_error *err) {
     end = scan->fetched_rows;
   }
   MINI_TRY(make_room_for_batches(scan, rows));
-  for (mini_position at = scan->position;
-       at.rows < end && scan->batch_count < scan->batch_capacity;) {
+  size_t most = scan->short_of_memory ? 1 : scan->batch_capacity;
+  for (mini_position at = scan->position; at.rows < end && scan->batch_count < most;) {
     mini_batch *batch = &scan->batches[scan->batch_count++];
     MINI_TRY(prepare_batch(scan, batch, at, mini_min(rows, end - at.rows), err));
     at = batch->slice.end;
@@ -256,14 +256,31 @@ static mini_status keep_finished(mini_scan *scan, mini_status status, mini_error
   return MINI_OK;
 }
 
-static mini_status try_wave(mini_scan *scan, mini_error *err) {
+/* Rows may be far larger than the average, or need many dictionaries at once. So a spent limit is
+ * reported only once a single row has met it. */
+static bool ask_for_less(mini_scan *scan, size_t batches, mini_error *err) {
+  uint64_t rows = scan->batches->slice.rows;
+  if (batches == 1 && rows == 1) return false;
+  if (batches == 1) scan->row_cap = rows / 2;
+  scan->short_of_memory = true;
+  if (!scan->fetcher.gathering) mini_scan_drop_states(scan);
+  mini_error_clear(err);
+  return true;
+}
+
+/* Sets `*again` if it failed, but a smaller wave may not. */
+static mini_status try_wave(mini_scan *scan, bool *again, mini_error *err) {
   scan->batch_count = scan->next_batch = 0;
+  *again = false;
   mini_status status = prepare_wave(scan, err);
   if (status != MINI_OK) {
     drop_batches_from(scan, 0);
     return status;
   }
+  size_t batches = scan->batch_count;
   status = keep_finished(scan, decode_batches(scan, err), err);
+  if (status == MINI_TOO_BIG) *again = scan->batches->slice.rows > 1;
+  if (status == MINI_MEMORY_LIMIT) *again = ask_for_less(scan, batches, err);
   for (size_t i = 0; i < scan->part_count && !scan->fetcher.gathering; i++) {
     mini_page_cache_sweep(&scan->parts[i].cache);
   }
@@ -271,11 +288,14 @@ static mini_status try_wave(mini_scan *scan, mini_error *err) {
 }
 
 mini_status mini_scan_decode_wave(mini_scan *scan, mini_error *err) {
-  mini_status status;
-  do {
-    status = try_wave(scan, err);
-  } while (status == MINI_TOO_BIG && scan->batch_capacity && scan->batches->slice.rows > 1);
+  mini_status status = MINI_OK;
+  uint64_t row_cap = scan->row_cap;
+  for (bool again = true; again;) status = try_wave(scan, &again, err);
   if (status == MINI_OK) return MINI_OK;
+  if (status == MINI_MEMORY_LIMIT) { /* the host may free memory before it calls again */
+    scan->row_cap = row_cap;
+    scan->short_of_memory = false;
+  }
   scan->fetched_rows = 0;
   mini_fetcher_clear(&scan->fetcher);
   if (status == MINI_PENDING)

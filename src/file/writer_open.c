@@ -35,7 +35,10 @@ static mini_status read_options(const mini_writer_options *given, mini_writer_op
 static void settle_sizes(mini_writer *writer) {
   mini_writer_options *options = &writer->options;
   uint64_t limit = writer->context->memory_limit;
-  if (options->buffer_bytes == 0) options->buffer_bytes = DEFAULT_BUFFER_BYTES;
+  if (options->buffer_bytes == 0) {
+    options->buffer_bytes =
+        limit ? mini_min(DEFAULT_BUFFER_BYTES, limit / 4) : DEFAULT_BUFFER_BYTES;
+  }
   if (options->page_bytes == 0) {
     options->page_bytes =
         limit ? mini_min(DEFAULT_PAGE_BYTES, mini_ceil_div(limit, 32)) : DEFAULT_PAGE_BYTES;

@@ -342,6 +342,7 @@ void mini_catalog_close(mini_catalog *catalog) {
   for (uint32_t i = 0; catalog->parsed && i < catalog->column_count; i++) {
     mini_parsed_column_free(catalog->context, atomic_load(&catalog->parsed[i]));
   }
+  if (catalog->parsed) atomic_fetch_sub(&catalog->context->cached, catalog->cached_bytes);
   catalog->parsed = NULL;
   mini_buffer_free(&catalog->tail);
   mini_arena_free(&catalog->arena);

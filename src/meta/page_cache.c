@@ -34,11 +34,21 @@ mini_page_state *mini_page_cache_find(mini_page_cache *cache, mini_page *page, b
   return state;
 }
 
+static void return_room(mini_catalog *catalog, uint64_t bytes) {
+  atomic_fetch_sub(&catalog->cached_bytes, bytes);
+  atomic_fetch_sub(&catalog->context->cached, bytes);
+}
+
+/* Nothing evicts a shared state, so together they must leave most of a memory limit to reads. */
 static bool claim_room(mini_catalog *catalog, uint64_t bytes) {
-  if (atomic_fetch_add(&catalog->cached_bytes, bytes) + bytes <= catalog->limits.cache_bytes) {
+  enum { SHARE_OF_LIMIT = 8 };
+  uint64_t limit = catalog->context->memory_limit;
+  uint64_t in_file = atomic_fetch_add(&catalog->cached_bytes, bytes) + bytes;
+  uint64_t in_context = atomic_fetch_add(&catalog->context->cached, bytes) + bytes;
+  if (in_file <= catalog->limits.cache_bytes && (!limit || in_context <= limit / SHARE_OF_LIMIT)) {
     return true;
   }
-  atomic_fetch_sub(&catalog->cached_bytes, bytes);
+  return_room(catalog, bytes);
   return false;
 }
 
@@ -49,7 +59,7 @@ mini_page_state *mini_page_cache_add(mini_page_cache *cache, mini_catalog *catal
   if (share && claim_room(catalog, state->bytes)) {
     mini_page_state *earlier = NULL;
     if (atomic_compare_exchange_strong(&page->state, &earlier, state)) return state;
-    atomic_fetch_sub(&catalog->cached_bytes, state->bytes);
+    return_room(catalog, state->bytes);
     state->destroy(state);
     return earlier;
   }

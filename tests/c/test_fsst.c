@@ -294,6 +294,7 @@ static void reserves_little_more_than_it_needs(void **state) {
   write_table(table);
   uint8_t codes[1000];
   memset(codes, 2, sizeof codes);
+  mini_context_trim(*state); /* a kept block may have twice the room asked for */
   fixture f;
   assert_int_equal(begin(&f, *state, 0), MINI_OK);
   assert_int_equal(mini_array_append_value(f.arrays[CODED], (mini_bytes){codes, sizeof codes}),

@@ -201,6 +201,7 @@ static void a_writer_fits_its_pages_to_a_memory_limit(void **state) {
   limited.memory_limit = 4 << 20;
   limited.threads = 2;
   mini_writer_options options = MINI_INIT(mini_writer_options);
+  options.buffer_bytes = 32 << 20;
   SUCCEEDS(mini_context_create, &limited, &options.context);
   job j;
   begin(&j, "a=l~a1 s=u~aw1 xs=+l~1(item=g~a1)", &options);

@@ -68,12 +68,12 @@ fn any_threads_give_the_same_bytes() {
 #[test]
 fn a_spent_memory_limit_leaves_the_file_usable() {
     let file = file_of(&table(100_000));
-    let context = Context::builder().memory_limit(100_000).build().unwrap();
+    let context = Context::builder().memory_limit(10_000).build().unwrap();
     let scan = file.scan(&ReadOptions::new().context(&context).batch_bytes(1 << 20));
     let error = scan.and_then(|mut scan| scan.next_batch()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::MemoryLimit);
     context.trim();
-    assert!(context.memory().peak <= 100_000 && context.memory().reusable == 0);
+    assert!(context.memory().peak <= 10_000 && context.memory().reusable == 0);
     assert_eq!(ids(file.take(&[9], &ReadOptions::new())), [9]);
 }
 

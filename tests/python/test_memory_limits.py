@@ -1,0 +1,102 @@
+"""Uneven data under a memory limit or a budget for reading ahead."""
+
+import io
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import libmini
+
+MIB = 1 << 20
+
+
+def written(data, **options):
+    sink = io.BytesIO()
+    libmini.write(sink, data, **options)
+    return sink.getvalue()
+
+
+def assert_streams(scan, table):
+    row = 0
+    for batch in scan:
+        assert pa.table(batch).equals(table[row : row + len(batch)])
+        row += len(batch)
+    assert row == len(table)
+
+
+@pytest.fixture(scope="module")
+def skewed():
+    """40 MB lie in a few rows in the middle."""
+    rng, small = np.random.default_rng(0), pa.array([b"x"] * 200_000)
+    table = pa.table({"b": pa.chunked_array([small, [rng.bytes(250_000) for _ in range(160)], small])})
+    return table, written(table)
+
+
+@pytest.fixture(scope="module")
+def dictionaries():
+    """30 pages, each with a dictionary of 0.8 MB."""
+    rng = np.random.default_rng(1)
+    words = pa.array([rng.bytes(100) for _ in range(8000)])
+    page = pa.table({"s": words.take(rng.integers(0, len(words), 40_000))})
+    data = written([page] * 30, buffer_bytes=1)
+    assert [info.dictionary_items > 7000 for info in libmini.open(data).pages("s")] == [True] * 30
+    return pa.concat_tables([page] * 30), data
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("source", [bytes, io.BytesIO])
+def test_large_rows_among_small_ones(skewed, source, threads):
+    table, data = skewed
+    assert_streams(libmini.open(source(data), memory_limit=32 * MIB, threads=threads).scan(), table)
+
+
+def test_reading_ahead_keeps_its_budget_among_large_rows(skewed):
+    table, data = skewed
+    context = libmini.Context(threads=1, reuse_bytes=0)
+    file = libmini.open(io.BytesIO(data), context=context)
+    assert_streams(file.scan(read_ahead_bytes=2 * MIB, batch_bytes=MIB), table)
+    assert context.memory.peak < 10 * MIB
+    assert file.counters.bytes < 1.2 * len(data)
+
+
+def test_a_dictionary_over_the_budget_is_not_fetched_for_each_row(dictionaries):
+    table, data = dictionaries
+    file = libmini.open(io.BytesIO(data))
+    assert_streams(file.scan(stop=80_000, read_ahead_bytes=100_000), table[:80_000])
+    assert file.counters.bytes < 1.2 * len(data) * 2 / 30
+    assert file.counters.round_trips < 3 * file.counters.bytes / 100_000
+
+
+def test_takes_leave_the_limit_to_other_reads(dictionaries):
+    table, data = dictionaries
+    context = libmini.Context(threads=1, memory_limit=16 * MIB)
+    files = [libmini.open(data, context=context) for _ in range(10)]
+    for file in files:
+        for row in range(0, len(table), 40_000):
+            assert pa.table(file.take([row])).equals(table[row : row + 1])
+    assert context.memory.held - context.memory.reusable < 4 * MIB
+    assert_streams(files[0].scan(), table)
+
+
+def test_a_closed_file_gives_its_share_of_the_cache_back(dictionaries):
+    context = libmini.Context(threads=1, memory_limit=16 * MIB)
+    for _ in range(5):
+        with libmini.open(dictionaries[1], context=context) as file:
+            file.take([0])
+            before = file.counters.bytes
+            file.take([1])
+            assert file.counters.bytes - before < 100_000
+
+
+@pytest.mark.parametrize("source", [bytes, io.BytesIO])
+def test_a_take_needs_more_dictionaries_than_fit(dictionaries, source):
+    table, data = dictionaries
+    rows = np.arange(0, len(table), 40_000)
+    file = libmini.open(source(data), memory_limit=16 * MIB, threads=1)
+    assert pa.table(file.take(rows)).equals(pa.concat_tables(table[row : row + 1] for row in rows))
+
+
+def test_many_small_batches_are_written():
+    batch = pa.record_batch({"x": [1], "y": [2]})
+    assert len(libmini.open(written([batch] * 50_000, memory_limit=8 * MIB))) == 50_000
