@@ -80,6 +80,9 @@ mini_status mini_filter_prepare(const mini_predicate *predicate, const mini_fiel
   size_t count = predicate->value_count;
   *out = (mini_filter){mini_order_of(field), predicate->op, predicate->values, count};
   MINI_TRY(check_predicate(predicate, out->order, err));
+  /* Some hosts rank an ordered dictionary's values by their places in it, which no bound tells. */
+  bool ranks = predicate->op >= MINI_LESS && predicate->op <= MINI_GREATER_EQUAL;
+  if (ranks && field->kind == MINI_KIND_DICTIONARY && field->ordered) out->op = MINI_IS_NOT_NULL;
   if (count < 2 || out->order.kind == MINI_ORDER_NONE) return MINI_OK;
   mini_value *sorted = mini_arena_array(arena, mini_add(count, count / 2), sizeof *sorted);
   if (!sorted) return mini_arena_failure(arena);

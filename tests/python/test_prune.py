@@ -7,6 +7,8 @@ import random
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from lance.file import LanceFileWriter
@@ -132,6 +134,23 @@ def test_a_dictionary_is_bounded_by_the_entries_that_its_rows_use(kind, entries)
         kept = [file.prune(probe) for probe in probes]
         assert kept == [truth.prune(probe) for probe in probes]
         assert any(ranges != [(0, rows)] for ranges in kept)
+
+
+def test_an_ordered_dictionary_is_not_ranked_by_its_text():
+    levels = ["low", "high"]
+    for frame in (
+        pd.DataFrame({"x": pd.Categorical(["low"] * 3, levels, ordered=True)}),
+        pl.DataFrame({"x": pl.Series(["low"] * 3, dtype=pl.Enum(levels))}),
+    ):
+        file = libmini.open(written(frame))
+        assert (frame["x"] < "high").all()
+        assert file.prune([("x", "<", "high")]) == file.prune([("x", "<=", "high")]) == [(0, 3)]
+        assert file.prune([("x", "==", "high")]) == []
+
+
+@pytest.mark.parametrize("null", [None, pa.scalar(None, pa.int64()), pd.NA, pd.NaT])
+def test_a_null_among_the_values_keeps_every_row(null):
+    assert libmini.open(written(pa.table({"x": [1, None]}))).prune([("x", "in", [9, null])]) == [(0, 2)]
 
 
 def test_a_narrow_filter_on_a_sorted_file_reads_little():

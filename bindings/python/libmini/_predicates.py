@@ -166,13 +166,19 @@ def _widen(op: int, found: list[Any]) -> tuple[int, list[Any]]:
     return _IN, found
 
 
+def _is_null(value: Any) -> bool:
+    """None, or a null of pyarrow or pandas."""
+    is_of_pandas = type(value).__name__ in ("NAType", "NaTType")
+    return value is None or is_of_pandas or not getattr(value, "is_valid", True)
+
+
 def _operands(op: int, value: Any, form: str) -> tuple[int, list[Any]] | None:
     if op != _IN:
         return _widen(op, _candidates(value, form))
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         raise InvalidArgumentError(f'"in" takes a collection of values, not {value!r}')
     items = list(value)
-    if any(item is None or not getattr(item, "is_valid", True) for item in items):
+    if any(map(_is_null, items)):
         return None  # some hosts match nulls with it, so nothing can be ruled out
     return _IN, [candidate for item in items for candidate in _candidates(item, form)]
 
