@@ -75,7 +75,47 @@ pub(crate) unsafe fn receive_schema(
 ) -> Result<SchemaRef> {
     let mut raw = FFI_ArrowSchema::empty();
     fill(ptr::from_mut(&mut raw).cast())?;
+    let mut mended = Vec::new();
+    // SAFETY: the library has filled it, and does not look at `metadata` when it releases it.
+    unsafe { mend_metadata(ptr::from_mut(&mut raw).cast(), &mut mended) };
     Ok(Arc::new(Schema::try_from(&raw)?))
+}
+
+/// Arrow's metadata is bytes, but arrow-rs refuses a schema whose metadata is not UTF-8. This points
+/// each node at a copy in `store` that has U+FFFD for such bytes. `schema` must be valid.
+unsafe fn mend_metadata(schema: *mut sys::ArrowSchema, store: &mut Vec<Vec<u8>>) {
+    // SAFETY: the caller vouches for it, and so for its metadata and its children.
+    unsafe {
+        let Some(schema) = schema.as_mut() else { return };
+        if !schema.metadata.is_null() {
+            store.push(lossy_metadata(schema.metadata.cast()));
+            schema.metadata = store[store.len() - 1].as_ptr().cast();
+        }
+        for child in slice_from(schema.children, schema.n_children as usize) {
+            mend_metadata(*child, store);
+        }
+        mend_metadata(schema.dictionary, store);
+    }
+}
+
+/// `at` must point to a count of entries, and then each key and value behind its length.
+unsafe fn lossy_metadata(mut at: *const u8) -> Vec<u8> {
+    // SAFETY: the caller vouches for each part.
+    let mut next = |size| unsafe {
+        let part = slice::from_raw_parts(at, size);
+        at = at.add(size);
+        part
+    };
+    let number =
+        |bytes: &[u8]| u32::from_ne_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) as usize;
+    let mut copy = next(4).to_vec();
+    for _ in 0..2 * number(&copy) {
+        let size = number(next(4));
+        let text = String::from_utf8_lossy(next(size));
+        copy.extend(u32::try_from(text.len()).unwrap_or(u32::MAX).to_ne_bytes());
+        copy.extend(text.as_bytes());
+    }
+    copy
 }
 
 /// `bit` if `on`, or else 0.

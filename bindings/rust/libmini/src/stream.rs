@@ -8,7 +8,7 @@ use std::ptr;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema};
 use arrow_array::{Array, RecordBatch, RecordBatchReader, StructArray};
-use arrow_schema::{Fields, SchemaRef};
+use arrow_schema::{DataType, Fields, SchemaRef};
 use libmini_sys as sys;
 
 use crate::callback::{contain, message_for_c};
@@ -85,7 +85,9 @@ fn check_types(batch: &RecordBatch, fields: &Fields) -> Result<()> {
     }
     let found = batch.schema_ref().fields().iter().zip(batch.columns());
     for ((own, column), field) in found.zip(fields) {
-        if own.name() != field.name() || !column.data_type().equals_datatype(field.data_type()) {
+        let (kind, wanted) = (column.data_type(), field.data_type());
+        if own.name() != field.name() || !kind.equals_datatype(wanted) || !same_names(kind, wanted)
+        {
             return mismatch(format!(
                 "a batch has the column {:?} of {}, but its reader has {:?} of {}",
                 own.name(),
@@ -96,6 +98,28 @@ fn check_types(batch: &RecordBatch, fields: &Fields) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the structs in two types of one shape name their children alike. The parts of lists and
+/// maps go by their places, since producers name them as they please.
+fn same_names(one: &DataType, other: &DataType) -> bool {
+    use DataType::{FixedSizeList, LargeList, List, Map, Struct};
+    let same_children = |one: &Fields, other: &Fields, named: bool| {
+        one.iter().zip(other).all(|(a, b)| {
+            (!named || a.name() == b.name()) && same_names(a.data_type(), b.data_type())
+        })
+    };
+    match (one, other) {
+        (Struct(a), Struct(b)) => same_children(a, b, true),
+        (List(a), List(b))
+        | (LargeList(a), LargeList(b))
+        | (FixedSizeList(a, _), FixedSizeList(b, _)) => same_names(a.data_type(), b.data_type()),
+        (Map(a, _), Map(b, _)) => match (a.data_type(), b.data_type()) {
+            (Struct(a), Struct(b)) => same_children(a, b, false),
+            _ => false,
+        },
+        _ => true,
+    }
 }
 
 /// `stream` must be one that `lend` is lending.

@@ -126,6 +126,34 @@ fn an_unsupported_type_is_refused_by_name() {
 }
 
 #[test]
+fn a_reader_cannot_swap_the_children_of_a_struct() {
+    let batch = table(10).project(&[3]).unwrap();
+    let (fields, columns, _) = batch["point"].as_struct().clone().into_parts();
+    let swapped: Vec<_> = fields.iter().cloned().zip(columns).rev().collect();
+    let swapped = Arc::new(StructArray::from(swapped)) as ArrayRef;
+    let swapped = RecordBatch::try_from_iter([("point", swapped)]).unwrap();
+    let mut writer = Writer::new(Vec::new(), &batch.schema(), &WriterOptions::new()).unwrap();
+    let error = writer.write_all(RecordBatchIterator::new([Ok(swapped)], batch.schema()));
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::InvalidArgument);
+}
+
+#[test]
+fn metadata_that_is_not_text_leaves_a_file_readable() {
+    let entry =
+        |value: &str| std::collections::HashMap::from([("key".to_owned(), value.to_owned())]);
+    let with = |value| {
+        let field = Field::new("id", DataType::Int64, false).with_metadata(entry(value));
+        let schema = Schema::new(vec![field]).with_metadata(entry(value));
+        RecordBatch::try_new(Arc::new(schema), vec![table(3).column(0).clone()]).unwrap()
+    };
+    let mut bytes = encode(&with("mark?"), &WriterOptions::new().checksums(false));
+    while let Some(at) = bytes.windows(5).position(|window| window == b"mark?") {
+        bytes[at + 4] = 0xff;
+    }
+    assert_yields(open(bytes).scan(&ReadOptions::new()).unwrap(), &with("mark\u{fffd}"));
+}
+
+#[test]
 fn a_batch_of_another_type_fails_the_writer() {
     let wide = table(100).project(&[0]).unwrap();
     let bytes = Arc::new(Int8Array::from(vec![1; 100])) as ArrayRef;
