@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -88,8 +89,28 @@ def test_scan_with_a_mask(sample, sample_file, convert):
     assert got.equals(sample[7:1008].filter(mask))
 
 
-def test_a_null_in_a_mask_drops_its_row(sample_file):
-    mask = pa.array([True, None, True, False])
+@pytest.mark.parametrize("item", [float("nan"), "False", 1, np.int64(1), pa.scalar(1), [True]])
+def test_a_mask_holds_only_booleans(sample_file, item):
+    with pytest.raises(TypeError, match="sequence of booleans"):
+        sample_file.scan(stop=2, mask=[True, item])
+
+
+def test_a_masked_row_number_is_refused(sample_file):
+    with pytest.raises(TypeError):
+        sample_file.take(np.ma.array([1, 2], mask=[False, True]))
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        pa.array([True, None, True, False]),
+        list(pa.array([True, None, True, False])),
+        [True, None, np.True_, np.False_],
+        pd.array([True, None, True, False], "boolean"),
+        np.ma.array([True, True, True, False], mask=[False, True, False, False]),
+    ],
+)
+def test_a_null_in_a_mask_drops_its_row(sample_file, mask):
     assert pa.table(sample_file.scan(stop=4, mask=mask))["id"].to_pylist() == [0, 2]
 
 

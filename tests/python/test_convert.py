@@ -53,6 +53,28 @@ def test_dictionaries_that_differ_between_batches(tmp_path, form):
     assert READERS["arrow"](tmp_path / "again.arrow").cast(plain).equals(table.cast(plain))
 
 
+@pytest.mark.parametrize("form", READERS)
+def test_a_replaced_file_keeps_its_mode(sample_path, tmp_path, form):
+    target = tmp_path / f"private.{form}"
+    target.touch(0o600)
+    assert convert(sample_path, target) == 0
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_global_buffers_and_footer_keys_are_carried_over(tmp_path):
+    table = pa.table({"x": [1]}, metadata={"early": "1"})
+    with pq.ParquetWriter(tmp_path / "f.parquet", table.schema) as writer:
+        writer.write(table)
+        writer.add_key_value_metadata({"late": "2"})
+    assert convert(tmp_path / "f.parquet", tmp_path / "f.lance") == 0
+    assert libmini.open(tmp_path / "f.lance").metadata == {"early": "1", "late": "2"}
+
+    with libmini.Writer(tmp_path / "f.lance", table.schema) as writer:
+        numbers = [writer.add_buffer(b"one"), writer.add_buffer(b"two")]
+    assert convert(tmp_path / "f.lance", tmp_path / "f.lance") == 0
+    assert list(map(libmini.open(tmp_path / "f.lance").read_buffer, numbers)) == [b"one", b"two"]
+
+
 def test_options(sample, sample_path, tmp_path):
     assert convert(sample_path, tmp_path / "p", "--to=parquet", "--compression=zstd") == 0
     assert pq.read_metadata(tmp_path / "p").row_group(0).column(0).compression == "ZSTD"

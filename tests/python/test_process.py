@@ -37,6 +37,14 @@ def test_files_pickle(sample, sample_path, monkeypatch):
         assert pa.table(pickle.loads(pickled).take([7])).equals(sample[7:8])
 
 
+def test_a_pickle_notices_another_schema_of_the_same_size(tmp_path):
+    libmini.write(tmp_path / "f", pa.table({"a": [1.5]}))
+    pickled = pickle.dumps(libmini.open(tmp_path / "f"))
+    libmini.write(tmp_path / "f", pa.table({"b": [1.5]}))
+    with pytest.raises(libmini.InputOutputError, match="changed"):
+        pickle.loads(pickled)
+
+
 def test_a_pickle_notices_another_file_at_its_path(sample, tmp_path):
     libmini.write(tmp_path / "f", sample[:5])
     pickled = pickle.dumps(libmini.open(tmp_path / "f"))

@@ -4,12 +4,14 @@ import os
 import pickle
 import subprocess
 import sys
+import tarfile
 import threading
 
 import fsspec
 import pyarrow as pa
 import pyarrow.fs
 import pytest
+from fsspec.implementations.arrow import ArrowFSWrapper
 from fsspec.implementations.memory import MemoryFileSystem
 
 import libmini
@@ -70,6 +72,39 @@ def test_a_remote_write_is_whole_or_absent(store, filesystem, sample):
         raise ZeroDivisionError
     assert [name for name in store.find("bucket/written") if not name.endswith("/")] == [path]
     assert pa.table(libmini.open(path, filesystem=filesystem).scan()).equals(sample[:9])
+
+
+@pytest.mark.parametrize("kind", ["simplecache", "filecache", "arrow", "dir"])
+def test_a_failed_write_through_a_wrapper_leaves_the_older_file(kind, sample, tmp_path):
+    def failing():
+        yield sample[:5]
+        raise ZeroDivisionError
+
+    folder = tmp_path / "store"
+    folder.mkdir()
+    path, local = str(folder / "f"), fsspec.filesystem("file")
+    if kind == "arrow":
+        filesystem = ArrowFSWrapper(pyarrow.fs.LocalFileSystem())
+    elif kind == "dir":
+        filesystem, path = fsspec.filesystem("dir", path=str(folder), fs=local), "f"
+    else:
+        filesystem = fsspec.filesystem(kind, fs=local, cache_storage=str(tmp_path / "cache"))
+    for rows in (3, 9):
+        libmini.write(path, sample[:rows], filesystem=filesystem)
+        with pytest.raises(ZeroDivisionError):
+            libmini.write(path, failing(), filesystem=filesystem)
+        assert os.listdir(folder) == ["f"]
+        for file in (libmini.open(folder / "f"), libmini.open(path, filesystem=filesystem)):
+            assert pa.table(file.scan()).equals(sample[:rows])
+
+
+def test_files_in_a_tar_archive(sample, sample_path, tmp_path):
+    with tarfile.open(tmp_path / "all.tar", "w") as archive:
+        archive.add(sample_path, "f.lance")
+    file = libmini.open(f"tar://f.lance::file://{tmp_path}/all.tar", coalesce_gap=0)
+    rows = list(range(0, len(sample), 20_000))
+    for _ in range(10):
+        assert pa.table(file.take(rows)).equals(sample.take(rows))
 
 
 def test_a_missing_file(filesystem):

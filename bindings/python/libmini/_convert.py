@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -33,6 +33,7 @@ _REDRAW_SECONDS = 0.1
 class _Input(NamedTuple):
     schema: pa.Schema
     batches: Iterator[tuple[pa.RecordBatch, float]]  # each with the share of the input read so far
+    buffers: Iterable[bytes] = ()  # a Lance file's global ones
 
 
 def _by_rows(batches: Iterable[pa.RecordBatch], total: int) -> Iterator[tuple[pa.RecordBatch, float]]:
@@ -55,7 +56,8 @@ def _read_lance(path: str, columns: list[str] | None, stack: ExitStack) -> _Inpu
     file = stack.enter_context(_file.open(Path(path)))
     _chosen(pa.schema(file.schema), columns)
     scan = file.scan(columns, blobs="bytes")
-    return _Input(pa.schema(scan), _by_rows(map(pa.record_batch, scan), scan.num_rows))
+    buffers = map(file.read_buffer, range(1, file.info.buffers + 1))
+    return _Input(pa.schema(scan), _by_rows(map(pa.record_batch, scan), scan.num_rows), buffers)
 
 
 def _read_parquet(path: str, columns: list[str] | None, stack: ExitStack) -> _Input:
@@ -65,7 +67,11 @@ def _read_parquet(path: str, columns: list[str] | None, stack: ExitStack) -> _In
     rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // max(widest, 1)))
     # One row group at a time: pyarrow cannot make a batch of nested dictionaries that spans two.
     batches = (batch for index in range(len(groups)) for batch in file.iter_batches(rows, [index], columns))
-    return _Input(_chosen(file.schema_arrow, columns), _by_rows(batches, file.metadata.num_rows))
+    # pyarrow's schema lacks the keys that were added to the footer after it was stored there.
+    metadata = {**(file.metadata.metadata or {}), **(file.schema_arrow.metadata or {})}
+    metadata.pop(b"ARROW:schema", None)
+    schema = _chosen(file.schema_arrow.with_metadata(metadata), columns)
+    return _Input(schema, _by_rows(batches, file.metadata.num_rows))
 
 
 def _read_arrow(path: str, columns: list[str] | None, stack: ExitStack) -> _Input:
@@ -97,16 +103,20 @@ def _read(path: str, columns: list[str] | None, stack: ExitStack) -> _Input:
 
 
 @contextmanager
-def _atomic(path: str) -> Iterator[str]:
-    """Gives another name to write to, which takes the place of `path` if all goes well."""
+def _atomic(path: str) -> Iterator[BinaryIO]:
+    """Gives a file of another name, which takes the place of `path` if all goes well."""
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must stay one
-        yield path
+        with open(path, "wb") as file:
+            yield file
         return
     path = os.path.realpath(path)
     draft = f"{path}.{os.urandom(8).hex()}.tmp"
     try:
-        yield draft
-        with open(draft, "rb") as file:
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            yield file
+            file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)
     finally:
@@ -115,7 +125,7 @@ def _atomic(path: str) -> Iterator[str]:
 
 
 def _writer(path: str, form: str, schema: pa.Schema, compression: str | None, stack: ExitStack) -> Any:
-    sink = stack.enter_context(open(stack.enter_context(_atomic(path)), "wb"))  # noqa: SIM115
+    sink = stack.enter_context(_atomic(path))
     if form == "parquet":
         return pq.ParquetWriter(sink, schema, compression=compression or "snappy")
     codec = None if compression == "none" else compression
@@ -197,7 +207,7 @@ def convert(
     rows, progress, dictionaries = 0, _Progress(quiet), _GrowingDictionaries()
     with ExitStack() as stack:
         stack.callback(progress.clear)
-        schema, batches = _read(source, columns, stack)
+        schema, batches, buffers = _read(source, columns, stack)
         writer = stack.enter_context(
             Writer(Path(target), schema, version=version or "2.2", compression=compression)
             if form == "lance"
@@ -208,5 +218,7 @@ def convert(
             writer.write(dictionaries.recode(chosen) if form == "arrow" else chosen)
             rows += batch.num_rows
             progress.draw(share, rows)
+        for buffer in buffers if form == "lance" else ():
+            writer.add_buffer(buffer)
     if not quiet:
         print(f"wrote {rows:,} rows, {os.path.getsize(target):,} bytes, to {target!r}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import zlib
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -62,9 +63,9 @@ def _as_view(source: Any) -> memoryview:
         raise TypeError(f"source must be {kinds}, not {type(source).__name__}") from None
 
 
-def _reopen(source: Source, options: OpenOptions, info: FileInfo) -> "File":
+def _reopen(source: Source, options: OpenOptions, outline: tuple[FileInfo, int]) -> "File":
     file = open(source, **options)
-    if file.info != info:
+    if file._outline != outline:
         raise InputOutputError(f"{file._name} has changed since it was pickled")
     return file
 
@@ -232,13 +233,18 @@ class File:
             column = paths.index(path)
         return [PageInfo(*handle.page(column, page)) for page in range(handle.column(column)[1])]
 
+    @property
+    def _outline(self) -> tuple[FileInfo, int]:
+        """What a copy elsewhere would share, and another file would hardly."""
+        return self.info, zlib.crc32(ascii(self.schema._description).encode())
+
     def __reduce__(self) -> tuple[Callable[..., "File"], tuple[object, ...]]:
-        info, source = self.info, self._source
+        outline, source = self._outline, self._source
         if isinstance(source, memoryview):
             source = source.tobytes()
         elif is_system_file(source) and not isinstance(source.name, int):
             source = _anchored(os.fsdecode(source.name))
-        return _reopen, (source, self._options, info)
+        return _reopen, (source, self._options, outline)
 
     @property
     def _name(self) -> str:

@@ -1,5 +1,7 @@
 """Where bytes lie: paths, file objects, and the file systems of fsspec and pyarrow."""
 
+from __future__ import annotations
+
 import io
 import os
 import pickle
@@ -19,11 +21,27 @@ Range = tuple[int, int]
 
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+._-]*::)*[a-zA-Z][a-zA-Z0-9+.-]*://")
 _CONCURRENT_READS = 32
+# Many of fsspec's file systems accept autocommit=False and replace the file at once all the same.
+_DEFER_COMMITS = {"s3", "gs", "memory"}
+_SHARE_ONE_STREAM = {"tar", "libarchive", "ftp", "sftp"}
 
 
 def is_arrow(filesystem: Any) -> bool:
     """Whether a file system is pyarrow's; otherwise it is fsspec's."""
     return hasattr(filesystem, "open_input_file")
+
+
+def _protocols(filesystem: Any) -> set[str]:
+    """Those of fsspec's class itself, and not of one that it wraps."""
+    names = type(filesystem).protocol
+    return {names} if isinstance(names, str) else set(names) if isinstance(names, tuple | list) else set()
+
+
+def _shares_one_stream(filesystem: Any) -> bool:
+    inner = vars(filesystem).get("fs")
+    return bool(_protocols(filesystem) & _SHARE_ONE_STREAM) or (
+        hasattr(inner, "cat_file") and _shares_one_stream(inner)
+    )
 
 
 def _from_url(url: str, storage_options: Mapping[str, Any] | None) -> tuple[Any, str]:
@@ -57,6 +75,8 @@ def locate(path: Any, filesystem: Any, storage_options: Mapping[str, Any] | None
         raise TypeError(f"filesystem must be one of fsspec or pyarrow.fs, not {type(filesystem).__name__}")
     if type(filesystem).__module__ == "fsspec.implementations.local":
         return None, filesystem._strip_protocol(path)
+    if type(filesystem).__module__ == "fsspec.implementations.arrow":  # which cannot read a range from 0
+        return locate(filesystem._strip_protocol(path), filesystem.fs, None)
     return filesystem, path
 
 
@@ -105,7 +125,7 @@ def is_system_file(file: Any) -> bool:
 
 
 @cache
-def _pool(pid: int) -> "Executor":
+def _pool(pid: int) -> Executor:
     """One for each process, since threads do not survive a fork."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -129,7 +149,7 @@ class RemoteSource:
             file = filesystem.open_input_file(path)
             fetch = lambda span: file.read_at(span[1] - span[0], span[0])  # noqa: E731
             if filesystem.type_name.startswith("py::"):  # such a file seeks, then reads
-                return _one_at_a_time(fetch), file.size()
+                return _one_at_a_time(fetch, threading.Lock()), file.size()
             return fetch, file.size()
         info = filesystem.info(path)
         if info["type"] == "directory":
@@ -139,7 +159,10 @@ class RemoteSource:
             )
         if info["size"] is None:
             raise UnsupportedError(f"the size of {path!r} is unknown, so it cannot be read in ranges")
-        return lambda span: filesystem.cat_file(path, start=span[0], end=span[1]), info["size"]
+        fetch = lambda span: filesystem.cat_file(path, start=span[0], end=span[1])  # noqa: E731
+        if _shares_one_stream(filesystem):
+            return _one_at_a_time(fetch, _stream_lock(os.getpid())), info["size"]
+        return fetch, info["size"]
 
     def read(self, ranges: list[Range]) -> Sequence[bytes]:
         pid = os.getpid()
@@ -153,9 +176,13 @@ class RemoteSource:
         return list(answers)
 
 
-def _one_at_a_time(fetch: Callable[[Range], bytes]) -> Callable[[Range], bytes]:
-    lock = threading.Lock()
+@cache
+def _stream_lock(pid: int) -> threading.Lock:
+    """One for all files, since several may lie behind one stream."""
+    return threading.Lock()
 
+
+def _one_at_a_time(fetch: Callable[[Range], bytes], lock: threading.Lock) -> Callable[[Range], bytes]:
     def locked(span: Range) -> bytes:
         with lock:
             return fetch(span)
@@ -187,9 +214,13 @@ class FileObjectSink:
         """Bytes cannot be taken back, but without their end no reader takes them for a file."""
 
 
-class _FsspecSink(FileObjectSink):
+class _UploadSink(FileObjectSink):
+    """An upload of fsspec's that becomes the file only when it is committed."""
+
     def __init__(self, filesystem: Any, path: str) -> None:
         super().__init__(filesystem.open(path, "wb", autocommit=False))
+        with suppress(ValueError):  # it is ours to end, and the list would hold it for good
+            filesystem.transaction.files.remove(self._file)
 
     def commit(self) -> None:
         self._file.close()
@@ -202,22 +233,40 @@ class _FsspecSink(FileObjectSink):
             self._file.discard()
 
 
-class _ArrowSink(FileObjectSink):
-    """pyarrow cannot abandon an upload, so the file has another name until it is whole."""
+class _DraftSink(FileObjectSink):
+    """Where an upload cannot be abandoned, the file has another name until it is whole."""
 
     def __init__(self, filesystem: Any, path: str) -> None:
         self._filesystem, self._path, self._draft = filesystem, path, f"{path}.{os.urandom(8).hex()}.tmp"
-        super().__init__(filesystem.open_output_stream(self._draft, compression=None))
+        if is_arrow(filesystem):
+            super().__init__(filesystem.open_output_stream(self._draft, compression=None))
+            self._move, self._delete = filesystem.move, filesystem.delete_file
+        else:
+            super().__init__(filesystem.open(self._draft, "wb"))
+            self._move, self._delete = filesystem.mv, filesystem.rm_file
 
     def commit(self) -> None:
         self._file.close()
-        self._filesystem.move(self._draft, self._path)
+        self._move(self._draft, self._path)
+        if hasattr(self._filesystem, "pop_from_cache"):
+            _drop_cached_copy(self._filesystem, self._path)
 
     def discard(self) -> None:
         with suppress(Exception):  # the failure that led here is the one to report
             self._file.close()
-            self._filesystem.delete_file(self._draft)
+        with suppress(Exception):
+            self._delete(self._draft)
+
+
+def _drop_cached_copy(filesystem: Any, path: str) -> None:
+    filesystem.pop_from_cache(path)
+    with suppress(FileNotFoundError):  # simplecache keeps no record to pop, only the file
+        os.remove(
+            os.path.join(filesystem.storage[-1], filesystem.hash_name(filesystem._strip_protocol(path)))
+        )
 
 
 def remote_sink(filesystem: Any, path: str) -> FileObjectSink:
-    return _ArrowSink(filesystem, path) if is_arrow(filesystem) else _FsspecSink(filesystem, path)
+    if is_arrow(filesystem) or _protocols(filesystem).isdisjoint(_DEFER_COMMITS):
+        return _DraftSink(filesystem, path)
+    return _UploadSink(filesystem, path)

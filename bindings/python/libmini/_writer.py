@@ -38,6 +38,7 @@ def write(target: Target, data: Data, **options: Unpack[WriteOptions]) -> Writer
 
     `target` is a path, a URL or a binary file object. A path is written whole or not at all. `data` is a
     table, frame, relation, batch or reader that speaks the Arrow PyCapsule protocol, or an iterable of such.
+    Batches are held, not copied, so a generator must not refill the memory of one that it has yielded.
     `WriteOptions` describes the options, among them `version`, `compression` and `threads`.
     """
     schema, data = _with_schema(data)

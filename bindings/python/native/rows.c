@@ -100,13 +100,40 @@ static bool add_chunk(gather *into, const chunk *from) {
   return true;
 }
 
-static bool add_item(gather *into, PyObject *item) {
-  if (into->bitmap) {
-    if (PyLong_CheckExact(item)) return refuse_type(into, "integers");
-    int flag = PyObject_IsTrue(item);
-    add_flag(into, flag > 0);
-    return flag >= 0;
+static bool is_named(const char *name, const char *one, const char *other) {
+  return strcmp(name, one) == 0 || strcmp(name, other) == 0;
+}
+
+/* Booleans and nulls of NumPy, pandas and pyarrow are known by name, as none need be installed.
+ * Whether anything else is true, such as NaN or "False", says nothing about what was meant. */
+static bool add_foreign_flag(gather *into, PyObject *item, const char *type) {
+  if (is_named(type, "NAType", "NullScalar")) {
+    add_flag(into, false);
+    return true;
   }
+  bool of_arrow = strcmp(type, "BooleanScalar") == 0;
+  if (!of_arrow && !is_named(type, "bool", "bool_")) return refuse_type(into, type);
+  PyObject *flag = PyObject_CallMethod(item, of_arrow ? "as_py" : "item", NULL);
+  if (!flag) return false;
+  add_flag(into, flag == Py_True);
+  Py_DECREF(flag);
+  return true;
+}
+
+static bool add_flag_item(gather *into, PyObject *item) {
+  if (PyBool_Check(item) || item == Py_None) {
+    add_flag(into, item == Py_True);
+    return true;
+  }
+  PyObject *name = PyType_GetName(Py_TYPE(item));
+  const char *type = name ? PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
+  bool ok = type && add_foreign_flag(into, item, type);
+  Py_XDECREF(name);
+  return ok;
+}
+
+static bool add_item(gather *into, PyObject *item) {
+  if (into->bitmap) return add_flag_item(into, item);
   if (PyBool_Check(item)) return refuse_type(into, "booleans; scan() takes a mask");
   int overflow;
   long long value = PyLong_AsLongLongAndOverflow(item, &overflow);
@@ -144,7 +171,16 @@ static bool add_view(gather *into, const Py_buffer *view) {
   return add_chunk(into, &from);
 }
 
+/* The buffer of NumPy's masked array would show what lies under its mask. */
+static bool add_masked(gather *into, PyObject *object) {
+  PyObject *items = PyObject_CallMethod(object, "tolist", NULL);
+  bool ok = items && add_iterable(into, items);
+  Py_XDECREF(items);
+  return ok;
+}
+
 static bool add_buffer(gather *into, PyObject *object) {
+  if (PyObject_HasAttrString(object, "hardmask")) return add_masked(into, object);
   Py_buffer view;
   if (PyObject_GetBuffer(object, &view, PyBUF_RECORDS_RO) < 0) return false;
   bool ok = add_view(into, &view);
