@@ -41,7 +41,7 @@ mini_status mini_array_reserve_like(mini_array *leaf, double times);
 /* Whether `some` rows are enough to judge the size of `all` by. */
 static inline bool mini_is_fair_sample(uint64_t some, uint64_t all) { return some > all / 32; }
 
-/* The same for a leaf that holds the values of `done` rows of `total`, if they are a fair sample. */
+/* The same for a leaf that holds `done` rows of `total`, if those are a fair sample. */
 mini_status mini_array_anticipate(mini_array *leaf, uint64_t done, uint64_t total);
 
 /* MINI_TOO_BIG if the array's offsets cannot reach `end`. */

@@ -8,8 +8,8 @@
 
 /* Where a page's rows go. The two differ when values need converting on the way. */
 typedef struct mini_target {
-  mini_array *leaf;   /* gets the nesting */
-  mini_array *values; /* gets the values */
+  mini_array *leaf;    /* gets the nesting */
+  mini_array *values;  /* gets the values */
   uint64_t later_rows; /* that later pages will add, so that room is made once; may be left 0 */
 } mini_target;
 
