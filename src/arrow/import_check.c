@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/utf8.h"
 
+enum { SHORT_TEXT_BYTES = 64 };
+
 typedef struct checker {
   uint32_t cpu;
   bool heed_nulls;
@@ -81,6 +83,13 @@ static mini_status check_structure(const mini_view *view, mini_range slots, mini
   return MINI_OK;
 }
 
+/* For a value of a view type. One that lies in its view has 12 bytes to read, whatever its size. */
+static bool is_surely_ascii(mini_bytes text) {
+  uint64_t any = mini_load64(text.data) | mini_load64(text.data + mini_max(text.size, 12) - 8);
+  for (size_t at = 8; at + 8 < text.size; at += 8) any |= mini_load64(text.data + at);
+  return (any & 0x8080808080808080) == 0;
+}
+
 static mini_status check_text(const checker *self, const mini_view *view, mini_range slots) {
   size_t width = view->field->width;
   if (view->offsets && mini_utf8_strings_valid(self->cpu, view->data,
@@ -91,11 +100,32 @@ static mini_status check_text(const checker *self, const mini_view *view, mini_r
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
     if (!mini_view_is_valid(view, slot)) continue;
     mini_bytes text = mini_view_bytes(view, slot);
+    if (!view->offsets && text.size <= SHORT_TEXT_BYTES && is_surely_ascii(text)) continue;
     if (!mini_utf8_valid(self->cpu, text.data, text.size)) {
       return refuse(view, slot, "a string that is not UTF-8", self->err);
     }
   }
   return MINI_OK;
+}
+
+/* Whether every key, null or not, is below `limit`. If one is not, its top bit is set, or that of
+ * its distance from the last entry. */
+MINI_INLINE bool keys_are_below(const uint8_t *keys, uint64_t count, size_t width, uint64_t limit) {
+  if (width == 8) {
+    uint64_t signs = 0;
+    for (uint64_t i = 0; i < count; i++) {
+      uint64_t key = mini_load64(keys + 8 * i);
+      signs |= key | (limit - 1 - key);
+    }
+    return signs >> 63 == 0;
+  }
+  uint32_t last = (uint32_t)mini_min(limit, INT32_MAX) - 1;
+  uint32_t signs = 0;
+  for (uint64_t i = 0; i < count; i++) {
+    uint32_t key = (uint32_t)mini_load(keys + i * width, width);
+    signs |= key | (last - key);
+  }
+  return signs >> 31 == 0;
 }
 
 /* A negative key, read as unsigned, is past the capacity of its type. */
@@ -104,6 +134,13 @@ static mini_status check_keys(const checker *self, const mini_view *view, mini_r
   const mini_view *entries = view->children;
   uint64_t limit = mini_min(entries->length, mini_field_key_capacity(field));
   bool entries_matter = !field->nullable && entries->validity;
+  const uint8_t *keys = mini_view_fixed(view, slots.start);
+  uint64_t count = mini_range_size(slots);
+  bool inside = field->width == 1   ? keys_are_below(keys, count, 1, limit)
+                : field->width == 2 ? keys_are_below(keys, count, 2, limit)
+                : field->width == 4 ? keys_are_below(keys, count, 4, limit)
+                                    : keys_are_below(keys, count, 8, limit);
+  if (inside && !entries_matter) return MINI_OK;
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
     uint64_t key = mini_load(mini_view_fixed(view, slot), field->width);
     if ((key < limit && !entries_matter) || !mini_view_is_valid(view, slot)) continue;

@@ -56,6 +56,22 @@ static void bad_entry(struct ArrowArray *array) {
 static void bad_view_text(struct ArrowArray *array) {
   ((uint8_t *)buffer_of(array, 2))[view_at(array, SLOT)[3] + 20] = 0xff;
 }
+static void bad_view_end(struct ArrowArray *array) {
+  ((uint8_t *)buffer_of(array, 2))[view_at(array, SLOT)[3] + 12] = 0xff;
+  view_at(array, SLOT)[0] = 13;
+}
+static void bad_short_view(struct ArrowArray *array) {
+  memcpy(view_at(array, SLOT), (const int32_t[]){12, 0, 0, INT32_MIN}, 16);
+}
+static void key_at_end8(struct ArrowArray *array) {
+  ((int8_t *)buffer_of(array, 1))[array->offset + SLOT] = (int8_t)array->dictionary->length;
+}
+static void negative_key16(struct ArrowArray *array) {
+  ((int16_t *)buffer_of(array, 1))[array->offset + SLOT] = -1;
+}
+static void huge_key64(struct ArrowArray *array) {
+  ((int64_t *)buffer_of(array, 1))[array->offset + SLOT] = (int64_t)1 << 32;
+}
 static void view_past_buffers(struct ArrowArray *array) { view_at(array, SLOT)[2] = 1; }
 static void view_past_end(struct ArrowArray *array) { view_at(array, SLOT)[3] = INT32_MAX; }
 static void no_view_sizes(struct ArrowArray *array) { array->buffers[3] = NULL; }
@@ -130,10 +146,15 @@ static void bad_data_is_refused_and_never_written(void **state) {
       {"x=+s~0(y=i~0)", 1, too_short, "\"x\" has a length of"},
       {"x=i~0#u~0", 1, key_past_end, "\"x\" has a key outside its dictionary at index 5"},
       {"x=i~0#u~0", 1, negative_key, "\"x\" has a key outside"},
+      {"x=c~0#u~0", 1, key_at_end8, "\"x\" has a key outside"},
+      {"x=s~0#u~0", 1, negative_key16, "\"x\" has a key outside"},
+      {"x=l~0#u~0", 1, huge_key64, "\"x\" has a key outside"},
       {"x=i!#u~0", 1, null_entry, "\"x\" has a null dictionary entry"},
       {"x=i~0#u~w0", 1, bad_entry, "\"x\" has a string that is not UTF-8"},
       {"x=u~w0", 1, bad_text, "\"x\" has a string that is not UTF-8 at index 5"},
       {"x=vu~w0", 1, bad_view_text, "\"x\" has a string that is not UTF-8 at index 5"},
+      {"x=vu~w0", 1, bad_view_end, "\"x\" has a string that is not UTF-8 at index 5"},
+      {"x=vu~w0", 1, bad_short_view, "\"x\" has a string that is not UTF-8 at index 5"},
       {"x=vz~w0", 1, view_past_buffers, "\"x\" has a view that points outside"},
       {"x=vz~w0", 1, view_past_end, "\"x\" has a view that points outside"},
       {"x=vz~w0", 1, no_view_sizes, "\"x\" lacks the sizes"},
