@@ -2,11 +2,25 @@
 #include "stats/extremes.h"
 #include "stats/statistics.h"
 
-enum { RECENT_KEYS = 1024, FEWEST_MARKED_ENTRIES = 128, MOST_MARKED_ENTRIES = 32768 };
+enum {
+  RECENT_KEYS = 1024,
+  FEWEST_MARKED_ENTRIES = 128,
+  MOST_MARKED_ENTRIES = 32768,
+  SIEVE_SAMPLES = 128
+};
+
+/* Nearly every zone of a dictionary column has values as low and as high as any in a small sample
+ * of the page. The entries between those two then need no comparing. */
+typedef struct sieve {
+  mini_bytes low;
+  mini_bytes high;
+  mini_buffer inner; /* a byte for each entry: whether it lies strictly between; may be empty */
+} sieve;
 
 /* A zone, with room for bounds that are not bytes of the values themselves. */
 typedef struct draft {
   mini_order order;
+  const sieve *sieve;
   mini_zone zone;
   mini_number_extremes numbers;
   int64_t decimal_min[4];
@@ -22,7 +36,7 @@ static mini_bytes boolean_bound(bool value) {
 static void bound_booleans(draft *d, const mini_view *values) {
   uint64_t trues = 0;
   uint64_t falses = 0;
-  for (uint64_t slot = 0; slot < values->length; slot += 64) {
+  for (uint64_t slot = 0; slot < values->length && !(trues && falses); slot += 64) {
     uint64_t valid = mini_valid_word(values, slot);
     uint64_t bits =
         mini_bits_word(values->data, values->offset + slot, mini_min(64, values->length - slot));
@@ -40,11 +54,17 @@ static void bound_numbers(draft *d, const mini_view *values, uint32_t cpu) {
   d->zone.max.bytes = (mini_bytes){(const uint8_t *)&d->numbers.max, d->order.width};
 }
 
+/* What a zone's bounds hold of a value. */
+static mini_bytes comparable(mini_order order, const mini_view *values, uint64_t slot) {
+  if (order.kind == MINI_ORDER_BOOL)
+    return boolean_bound(mini_bit(values->data, values->offset + slot));
+  mini_bytes value = mini_view_bytes(values, slot);
+  return (mini_bytes){value.data, mini_min(value.size, MINI_BOUND_BYTES + 1)};
+}
+
 /* Takes in one value of any ordered type. Gives false for a NaN, which it only counts. */
 static bool observe(draft *d, const mini_view *values, uint64_t slot) {
-  mini_bytes value = d->order.kind == MINI_ORDER_BOOL
-                         ? boolean_bound(mini_bit(values->data, values->offset + slot))
-                         : mini_view_bytes(values, slot);
+  mini_bytes value = comparable(d->order, values, slot);
   if (d->order.kind == MINI_ORDER_FLOAT) {
     size_t width = d->order.width;
     if (mini_float_key_is_nan(mini_float_key(mini_load(value.data, width), width), width)) {
@@ -52,7 +72,6 @@ static bool observe(draft *d, const mini_view *values, uint64_t slot) {
       return false;
     }
   }
-  value.size = mini_min(value.size, MINI_BOUND_BYTES + 1);
   mini_zone *zone = &d->zone;
   if (!zone->min.known) {
     zone->min = zone->max = (mini_bound){.known = true, .bytes = value};
@@ -80,18 +99,45 @@ static void bound_decimals(draft *d, const mini_view *values, uint32_t cpu) {
   }
 }
 
-/* A key that was seen lately is passed over, so a small dictionary's values are looked at once. */
-MINI_INLINE void bound_by_keys(draft *d, const mini_view *keys, size_t width) {
+MINI_INLINE void observe_key(draft *d, const mini_view *entries, uint64_t key, const uint8_t *inner,
+                             uint64_t *recent) {
+  if (MINI_LIKELY(inner ? inner[key] : recent[key % RECENT_KEYS] == key)) return;
+  if (recent[key % RECENT_KEYS] != key && observe(d, entries, key)) recent[key % RECENT_KEYS] = key;
+}
+
+/* A key that was seen lately is passed over, so a small dictionary's values are looked at once. So
+ * are those marked in `inner`, which may be NULL. */
+MINI_INLINE void bound_by_keys(draft *d, const mini_view *keys, size_t width,
+                               const uint8_t *inner) {
+  const mini_view *entries = keys->children;
   uint64_t recent[RECENT_KEYS];
-  memset(recent, 0xff, mini_min(RECENT_KEYS, keys->children->length) * sizeof *recent);
+  memset(recent, 0xff, mini_min(RECENT_KEYS, entries->length) * sizeof *recent);
   for (uint64_t slot = 0; slot < keys->length; slot += 64) {
     const uint8_t *block = mini_view_fixed(keys, slot);
-    for (uint64_t valid = mini_valid_word(keys, slot); valid; valid &= valid - 1) {
-      uint64_t key = mini_load(block + mini_lowest_bit(valid) * width, width);
-      if (MINI_LIKELY(recent[key % RECENT_KEYS] == key)) continue;
-      if (observe(d, keys->children, key)) recent[key % RECENT_KEYS] = key;
+    uint64_t valid = mini_valid_word(keys, slot);
+    if (valid == UINT64_MAX) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 64; i++)
+        observe_key(d, entries, mini_load(block + i * width, width), inner, recent);
+      continue;
+    }
+    for (; valid; valid &= valid - 1) {
+      observe_key(d, entries, mini_load(block + mini_lowest_bit(valid) * width, width), inner,
+                  recent);
     }
   }
+}
+
+/* Gives false if an entry that the sieve held back may be a bound. */
+MINI_INLINE bool bound_by_sieve(draft *d, const mini_view *keys, size_t width) {
+  if (!d->sieve->inner.data) return false;
+  bound_by_keys(d, keys, width, d->sieve->inner.data);
+  if (d->zone.min.known && mini_order_compare(d->order, d->zone.min.bytes, d->sieve->low) <= 0 &&
+      mini_order_compare(d->order, d->zone.max.bytes, d->sieve->high) >= 0) {
+    return true;
+  }
+  d->zone.nans = 0;
+  return false;
 }
 
 static void find_bounds(draft *d, const mini_view *values, uint32_t cpu);
@@ -114,12 +160,13 @@ MINI_INLINE void bound_by_entries(draft *d, const mini_view *keys, size_t width,
 
 MINI_INLINE void bound_by_width(draft *d, const mini_view *keys, size_t width, uint32_t cpu) {
   const mini_view *entries = keys->children;
+  if (bound_by_sieve(d, keys, width)) return;
   /* NaNs have to be counted by key. */
   if (d->order.kind != MINI_ORDER_FLOAT && entries->offset == 0 &&
       entries->length >= FEWEST_MARKED_ENTRIES && entries->length <= MOST_MARKED_ENTRIES) {
     bound_by_entries(d, keys, width, cpu);
   } else {
-    bound_by_keys(d, keys, width);
+    bound_by_keys(d, keys, width, NULL);
   }
 }
 
@@ -177,8 +224,9 @@ static void shorten_max(mini_order order, mini_bound *max, uint8_t *raised) {
   }
 }
 
-static mini_status append_zone(uint32_t cpu, mini_view values, mini_buffer *zones) {
-  draft d = {.order = mini_order_of(values.field), .zone.values = values.length};
+static mini_status append_zone(uint32_t cpu, mini_view values, const sieve *keys,
+                               mini_buffer *zones) {
+  draft d = {.order = mini_order_of(values.field), .sieve = keys, .zone.values = values.length};
   if (values.field->kind == MINI_KIND_NULL) {
     d.zone.nulls = values.length;
   } else if (values.validity) {
@@ -193,10 +241,40 @@ static mini_status append_zone(uint32_t cpu, mini_view values, mini_buffer *zone
   return mini_zone_write(d.order, &d.zone, zones);
 }
 
-mini_status mini_zones_append(mini_context *context, const mini_view *values, mini_buffer *zones) {
-  for (uint64_t start = 0; start < values->length; start += MINI_ZONE_VALUES) {
-    uint64_t count = mini_min(MINI_ZONE_VALUES, values->length - start);
-    MINI_TRY(append_zone(context->cpu, mini_view_slice(values, start, count), zones));
+/* Leaves the sieve empty where it would not repay its making. NaNs sort outside all numbers, so
+ * they pass it, and are counted. */
+static mini_status make_sieve(const mini_view *keys, sieve *out) {
+  const mini_view *entries = keys->children;
+  draft sample = {.order = mini_order_of(keys->field)};
+  if (keys->field->kind != MINI_KIND_DICTIONARY || sample.order.kind == MINI_ORDER_NONE ||
+      entries->length < FEWEST_MARKED_ENTRIES || entries->length > keys->length / 2 ||
+      keys->length <= MINI_ZONE_VALUES) {
+    return MINI_OK;
+  }
+  for (uint64_t i = 0; i < SIEVE_SAMPLES; i++) {
+    uint64_t slot = keys->length / SIEVE_SAMPLES * i;
+    if (!mini_view_is_valid(keys, slot)) continue;
+    observe(&sample, entries, mini_load(mini_view_fixed(keys, slot), keys->field->width));
+  }
+  if (!sample.zone.min.known) return MINI_OK;
+  out->low = sample.zone.min.bytes;
+  out->high = sample.zone.max.bytes;
+  MINI_TRY(mini_buffer_reserve(&out->inner, entries->length));
+  for (uint64_t i = 0; i < entries->length; i++) {
+    mini_bytes entry = comparable(sample.order, entries, i);
+    out->inner.data[i] = mini_order_compare(sample.order, entry, out->low) > 0 &&
+                         mini_order_compare(sample.order, entry, out->high) < 0;
   }
   return MINI_OK;
+}
+
+mini_status mini_zones_append(mini_context *context, const mini_view *values, mini_buffer *zones) {
+  sieve keys = {.inner = mini_buffer_empty(context)};
+  mini_status status = make_sieve(values, &keys);
+  for (uint64_t start = 0; status == MINI_OK && start < values->length; start += MINI_ZONE_VALUES) {
+    uint64_t count = mini_min(MINI_ZONE_VALUES, values->length - start);
+    status = append_zone(context->cpu, mini_view_slice(values, start, count), &keys, zones);
+  }
+  mini_buffer_free(&keys.inner);
+  return status;
 }

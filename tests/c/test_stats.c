@@ -143,7 +143,7 @@ static bool matches(const mini_predicate *p, const mini_value *row) {
 /* Rows drawn from a few values, in buffers with nothing behind them. */
 typedef struct column {
   const mini_field *type;
-  cell pool[POOL];
+  cell pool[256]; /* the first POOL have `values` */
   mini_value values[POOL];
   mini_field dictionary;
   mini_view plain;
@@ -323,6 +323,39 @@ static void zones_agree_with_brute_force(void **state) {
   }
 }
 
+/* Large dictionaries are sieved. Zones that draw on few entries then have to be looked at again. */
+static void many_entries_give_the_zones_of_their_values(void **state) {
+  enum { ENTRIES = 250, ROWS = 5 * MINI_ZONE_VALUES + 100 };
+  for (size_t type = 0; type < MINI_COUNT_OF(types); type++) {
+    uint64_t seed = type;
+    column c = {.type = &types[type]};
+    uint8_t every[ENTRIES];
+    for (size_t i = 0; i < ENTRIES; i++) {
+      c.pool[i] = draw_cell(c.type, &seed);
+      every[i] = (uint8_t)i;
+    }
+    uint8_t *picks = exact_block(ROWS);
+    uint8_t *validity = exact_block(mini_bytes_for_bits(ROWS));
+    for (size_t i = 0; i < ROWS; i++) {
+      size_t zone = i / MINI_ZONE_VALUES;
+      picks[i] = (uint8_t)(draw(&seed) % (zone % 2 ? zone : ENTRIES));
+      validity[i / 8] |= (uint8_t)((draw(&seed) % 100 > 0) << i % 8);
+    }
+    c.plain = lay_out(&c, picks, ROWS);
+    c.plain.validity = validity;
+    c.items = lay_out(&c, every, ENTRIES);
+    c.dictionary =
+        (mini_field){.kind = MINI_KIND_DICTIONARY, .width = 1, .children = (mini_field *)c.type};
+    c.keys = (mini_view){&c.dictionary, ROWS, 0, validity, .data = picks, .children = &c.items};
+    mini_buffer wanted = zones_of(*state, &c.plain, 1);
+    mini_buffer found = zones_of(*state, &c.keys, 1);
+    assert_true(mini_bytes_equal(mini_buffer_bytes(&found), mini_buffer_bytes(&wanted)));
+    mini_buffer_free(&wanted);
+    mini_buffer_free(&found);
+    free_column(&c);
+  }
+}
+
 #define INT(n) ((mini_value){MINI_VALUE_INT, .as_int = (n)})
 #define UINT(n) ((mini_value){MINI_VALUE_UINT, .as_uint = (n)})
 #define DOUBLE(n) ((mini_value){MINI_VALUE_DOUBLE, .as_double = (n)})
@@ -443,6 +476,7 @@ static int drop_context(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(zones_agree_with_brute_force),
+      cmocka_unit_test(many_entries_give_the_zones_of_their_values),
       cmocka_unit_test(numbers_of_all_kinds_compare_exactly),
       cmocka_unit_test(nonsense_is_refused),
       cmocka_unit_test(stored_bytes_are_stable_and_checked),
