@@ -83,6 +83,8 @@ static mini_status compress_first(mini_workspace *work, const mini_chunk_form *f
     const uint8_t *values = form->words + start * width;
     size_t kept = mini_regular_kept_bytes(values, count, width);
     if (kept) return mini_regular_encode(values, count, width, kept, out);
+    kept = mini_signed_kept_bytes(values, count, width);
+    if (kept) return mini_signed_encode(values, count, width, kept, out);
   }
   mini_buffer *plain = &work->scratch[MINI_SCRATCH_CHUNK];
   MINI_TRY(mini_buffer_reset(plain, 0));

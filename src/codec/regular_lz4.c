@@ -69,6 +69,56 @@ mini_status mini_regular_encode(const uint8_t *values, uint64_t count, size_t wi
   return MINI_OK;
 }
 
+MINI_INLINE size_t signed_kept_bytes(const uint8_t *values, uint64_t count, size_t width) {
+  uint64_t low = 0;
+  uint64_t high = 0;
+  for (uint64_t i = 0; i < count; i++, values += width) {
+    uint64_t sign = 0 - (mini_load64(values + width - 8) >> 63);
+    low |= mini_load64(values) ^ sign;
+    for (size_t at = 8; at < width; at += 8) high |= mini_load64(values + at) ^ sign;
+  }
+  return high ? 0 : mini_bytes_for_bits(mini_bit_length(low | 1));
+}
+
+size_t mini_signed_kept_bytes(const uint8_t *values, uint64_t count, size_t width) {
+  if (!count_suits(count, width)) return 0;
+  return width == 16 ? signed_kept_bytes(values, count, 16) : signed_kept_bytes(values, count, 32);
+}
+
+/* One value's sequence, with fewer than 15 literals. */
+MINI_INLINE uint8_t *put_sequence(const uint8_t *value, size_t width, size_t literals,
+                                  uint64_t distance, uint8_t *at) {
+  size_t match = width - literals - SHORTEST_MATCH;
+  *at = (uint8_t)(literals << 4 | mini_min(match, LONG));
+  memcpy(at + 1, value, 16);
+  mini_store32(at + 1 + literals, (uint32_t)(distance | (match - LONG) << 16));
+  return at + literals + (match < LONG ? 3 : 4);
+}
+
+mini_status mini_signed_encode(const uint8_t *values, uint64_t count, size_t width, size_t kept,
+                               mini_buffer *out) {
+  MINI_TRY(mini_buffer_reserve(out, HEAD_BYTES + width + count * (kept + 5)));
+  uint8_t *at = mini_buffer_end(out);
+  mini_store32(at, (uint32_t)(count * width));
+  at += 4;
+  uint64_t last = (count - 1) * width;
+  uint64_t latest[2] = {(uint64_t)INT32_MIN, (uint64_t)INT32_MIN}; /* by sign; out of reach */
+  for (uint64_t start = 0; start < last; start += width) {
+    size_t sign = values[start + width - 1] >> 7;
+    uint64_t distance = start - latest[sign];
+    latest[sign] = start;
+    /* With none of its sign in reach, a value spells out one high byte and repeats that. */
+    at = MINI_LIKELY(distance <= UINT16_MAX)
+             ? put_sequence(values + start, width, kept, distance, at)
+             : put_sequence(values + start, width, kept + 1, 1, at);
+  }
+  at[0] = LONG << 4;
+  at[1] = (uint8_t)(width - LONG);
+  memcpy(at + 2, values + last, width);
+  out->size = (uint64_t)(at + 2 + width - out->data);
+  return MINI_OK;
+}
+
 /* Writes all values but the last, and tells whether every joint was as it should be. */
 MINI_INLINE bool expand(const uint8_t *restrict at, uint64_t count, size_t width, size_t kept,
                         const shape *s, uint8_t *restrict out) {

@@ -21,6 +21,12 @@ size_t mini_regular_kept_bytes(const uint8_t *values, uint64_t count, size_t wid
 mini_status mini_regular_encode(const uint8_t *values, uint64_t count, size_t width, size_t kept,
                                 mini_buffer *out);
 
+/* Decimals of both signs have two kinds of high bytes, so each is matched with the last of its own
+ * sign. That is as quick to write, but is read as any other LZ4 block. These two are as above. */
+size_t mini_signed_kept_bytes(const uint8_t *values, uint64_t count, size_t width);
+mini_status mini_signed_encode(const uint8_t *values, uint64_t count, size_t width, size_t kept,
+                               mini_buffer *out);
+
 /* Overwrites `out` with the values, if `stored` is `regular`. Else it is left to mini_decompress().
  */
 mini_status mini_regular_decode(mini_bytes stored, uint64_t count, size_t width, mini_buffer *out,

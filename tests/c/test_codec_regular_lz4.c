@@ -53,7 +53,44 @@ static void lz4_reads_the_same_even_after_a_flipped_bit(void **state) {
   }
 }
 
+/* The sign changes about once in `run` values, so with long runs its last use is out of reach. */
+static void check_signed(bench *b, uint64_t count, size_t width, size_t kept, uint64_t run) {
+  uint64_t seed = count;
+  uint8_t *values = exact_block(count * width);
+  uint8_t sign = 0;
+  for (uint64_t i = 0; i < count; i++) {
+    if (draw(&seed) % run == 0) sign ^= 0xff;
+    memset(values + i * width, sign, width);
+    draw_bytes(&seed, values + i * width, kept - 1);
+    values[i * width + kept - 1] ^= 0x80;
+  }
+  bool suits = count >= 3 && kept <= 8;
+  assert_int_equal(mini_signed_kept_bytes(values, count, width), suits ? kept : 0);
+  if (suits) {
+    mini_buffer *stored = &new_array(b, fixed(1))->data;
+    mini_buffer *quick = &new_array(b, fixed(1))->data;
+    mini_buffer *general = &new_array(b, fixed(1))->data;
+    OK(mini_signed_encode(values, count, width, kept, stored));
+    assert_true(stored->size <= mini_compress_bound(MINI_SCHEME_LZ4, count * width));
+    OK(mini_decompress(&b->work, MINI_SCHEME_LZ4, mini_buffer_bytes(stored), general));
+    assert_true(mini_bytes_equal(mini_buffer_bytes(general), (mini_bytes){values, count * width}));
+    decoders_agree(b, stored, count, width, quick, general);
+  }
+  free(values);
+  bench_clear(b);
+}
+
+static void lz4_reads_values_of_both_signs(void **state) {
+  for (size_t width = 16; width <= 32; width *= 2) {
+    for (size_t kept = 1; kept <= 9; kept++) {
+      for (uint64_t count = 2; count <= 12; count++) check_signed(*state, count, width, kept, 2);
+      check_signed(*state, 30000, width, kept, 3000);
+    }
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {CODEC_TEST(lz4_reads_the_same_even_after_a_flipped_bit)};
+  const struct CMUnitTest tests[] = {CODEC_TEST(lz4_reads_the_same_even_after_a_flipped_bit),
+                                     CODEC_TEST(lz4_reads_values_of_both_signs)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
