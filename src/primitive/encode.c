@@ -190,7 +190,8 @@ static mini_status encode(encoder *self) {
   mini_encoded *out = self->out;
   const mini_column_settings *settings = self->settings;
   MINI_TRY(shred(self));
-  MINI_TRY(mini_gather_values(settings->leaf, &out->levels, &out->arena, &out->copy, &out->values));
+  MINI_TRY(mini_gather_values(self->work, settings->leaf, &out->levels, &out->arena, &out->copy,
+                              &out->values));
   out->value_count = out->values.length;
   out->null_count = mini_view_nulls(&out->values, (mini_range){0, out->value_count});
   if (settings->statistics)

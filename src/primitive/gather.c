@@ -1,5 +1,6 @@
 #include "primitive/gather.h"
 
+#include "codec/distinct.h"
 #include "codec/interner.h"
 
 typedef struct runs {
@@ -17,7 +18,7 @@ static bool needs_no_copy(const mini_view *view, bool is_leaf) {
 
 static mini_status reserve_for(mini_array *array, runs all, uint64_t values) {
   uint64_t bytes = 0;
-  for (size_t i = 0; i < all.count && !array->field->view; i++) {
+  for (size_t i = 0; i < all.count; i++) {
     bytes += mini_view_size(all.items[i].leaf, all.items[i].slots);
   }
   if (array->field->kind == MINI_KIND_BINARY) MINI_TRY(mini_array_reserve_offsets(array, values));
@@ -26,47 +27,80 @@ static mini_status reserve_for(mini_array *array, runs all, uint64_t values) {
                                                 : mini_buffer_reserve(&array->data, bytes);
 }
 
-/* Maps the keys of one batch's dictionary to those of the page's. */
+/* Maps the keys of one batch's dictionary to those of the page's. The dictionaries are joined end
+ * to end, and their repeats dropped afterwards; pages are cut so that the keys reach that far. */
 typedef struct merger {
   mini_array *keys;
-  mini_interner interner;
+  mini_interner interner;   /* for the kinds of entry that cannot be searched in bulk */
   const mini_view *entries; /* that `map` is for */
   mini_buffer map;          /* a u64 for each entry */
   bool same_keys;
+  bool joined; /* there was more than one dictionary */
 } merger;
 
-/* The first dictionary is kept as it is, repeats and order and all, but for its nulls. */
+static bool can_search(const mini_field *entries) {
+  return entries->kind == MINI_KIND_BINARY || (entries->kind == MINI_KIND_FIXED && entries->width);
+}
+
+/* A page's only dictionary is kept as it is, repeats and order and all, but for its nulls. */
 static mini_status map_entries(merger *self, const mini_view *entries) {
   mini_array *merged = self->keys->children;
-  bool first = !self->entries;
+  mini_range all = {0, entries->length};
+  self->joined = self->entries != NULL;
   self->entries = entries;
-  self->same_keys = true;
-  if (first && mini_view_nulls(entries, (mini_range){0, entries->length}) == 0) {
-    return mini_array_append(merged, entries, (mini_range){0, entries->length});
-  }
+  bool appended = !self->joined || can_search(entries->field);
+  bool whole = appended && mini_view_nulls(entries, all) == 0;
+  self->same_keys = whole && merged->length == 0;
+  if (self->same_keys) return mini_array_append(merged, entries, all);
   MINI_TRY(mini_buffer_reset(&self->map, entries->length * sizeof(uint64_t)));
   uint64_t *map = (uint64_t *)self->map.data;
+  if (whole) {
+    for (uint64_t i = 0; i < entries->length; i++) map[i] = merged->length + i;
+    return mini_array_append(merged, entries, all);
+  }
   for (uint64_t i = 0; i < entries->length; i++) {
     map[i] = 0;
-    if (mini_view_nulls(entries, (mini_range){i, i + 1}) == 0) {
-      map[i] = merged->length;
-      MINI_TRY(first ? mini_array_append(merged, entries, (mini_range){i, i + 1})
-                     : mini_intern(&self->interner, entries, i, &map[i]));
-    }
-    self->same_keys &= map[i] == i;
+    if (mini_view_nulls(entries, (mini_range){i, i + 1})) continue;
+    map[i] = merged->length;
+    MINI_TRY(appended ? mini_array_append(merged, entries, (mini_range){i, i + 1})
+                      : mini_intern(&self->interner, entries, i, &map[i]));
   }
   return MINI_OK;
 }
 
 /* A key under a null may be anything. */
-static void remap_keys(const merger *self, uint64_t start) {
-  size_t width = self->keys->field->width;
-  const uint64_t *map = (const uint64_t *)self->map.data;
-  for (uint64_t slot = start; slot < self->keys->length; slot++) {
-    uint8_t *at = self->keys->data.data + slot * width;
-    uint64_t key = mini_load(at, width);
-    mini_store(at, width, key < self->entries->length ? map[key] : 0);
+MINI_INLINE void remap(mini_bytes map, uint8_t *keys, uint64_t count, size_t width) {
+  uint64_t entries = map.size / sizeof(uint64_t);
+  for (uint64_t i = 0; i < count; i++) {
+    uint64_t key = mini_load(keys + i * width, width);
+    mini_store(keys + i * width, width, key < entries ? mini_load64(map.data + 8 * key) : 0);
   }
+}
+
+static void remap_keys(const merger *self, uint64_t start, uint64_t entries) {
+  mini_array *keys = self->keys;
+  mini_bytes map = {self->map.data, entries * sizeof(uint64_t)};
+  MINI_FOR_WIDTH(keys->field->width,
+                 remap(map, keys->data.data + start * W, keys->length - start, W));
+}
+
+/* Leaves the joined entries in `distinct`, for the caller to free. */
+static mini_status drop_repeats(mini_workspace *work, merger *self, mini_distinct *distinct) {
+  mini_array *merged = self->keys->children;
+  mini_view joined = mini_array_flat_view(merged);
+  assert(joined.length <= mini_field_key_capacity(self->keys->field));
+  MINI_TRY(mini_distinct_find(work, &joined, UINT64_MAX, UINT64_MAX, distinct));
+  MINI_TRY(mini_buffer_reset(&self->map, joined.length * sizeof(uint64_t)));
+  uint64_t *map = (uint64_t *)self->map.data;
+  for (uint64_t i = 0; i < joined.length; i++) {
+    map[i] = mini_load(distinct->indices.data + i * distinct->width, distinct->width);
+  }
+  remap_keys(self, 0, joined.length);
+  mini_array unique = *distinct->items;
+  *distinct->items = *merged;
+  *merged = unique;
+  merged->parent = self->keys;
+  return mini_validity_append(&merged->validity, NULL, 0, merged->length);
 }
 
 static bool is_same_dictionary(const mini_view *a, const mini_view *b) {
@@ -88,7 +122,7 @@ static mini_status append_keys(merger *self, runs all) {
     }
     uint64_t start = self->keys->length;
     MINI_TRY(mini_array_append_values(self->keys, all.items[i].leaf, all.items[i].slots));
-    if (!self->same_keys) remap_keys(self, start);
+    if (!self->same_keys) remap_keys(self, start, entries->length);
   }
   mini_array *merged = self->keys->children;
   if (merged->length) return MINI_OK;
@@ -97,11 +131,17 @@ static mini_status append_keys(merger *self, runs all) {
   return mini_array_append_filler(merged, 1);
 }
 
-static mini_status append_runs(mini_array *array, runs all) {
+static mini_status append_runs(mini_workspace *work, mini_array *array, runs all) {
   if (array->field->kind == MINI_KIND_DICTIONARY) {
     merger self = {.keys = array, .map = mini_buffer_empty(array->data.context)};
     mini_interner_init(&self.interner, array->children);
     mini_status status = append_keys(&self, all);
+    mini_distinct distinct = {0};
+    if (status == MINI_OK && self.joined && array->children->length &&
+        can_search(array->children->field)) {
+      status = drop_repeats(work, &self, &distinct);
+    }
+    mini_distinct_free(&distinct);
     mini_interner_free(&self.interner);
     mini_buffer_free(&self.map);
     return status;
@@ -112,8 +152,9 @@ static mini_status append_runs(mini_array *array, runs all) {
   return MINI_OK;
 }
 
-mini_status mini_gather_values(const mini_field *leaf, const mini_levels *levels, mini_arena *arena,
-                               mini_array **copy, mini_view *out) {
+mini_status mini_gather_values(mini_workspace *work, const mini_field *leaf,
+                               const mini_levels *levels, mini_arena *arena, mini_array **copy,
+                               mini_view *out) {
   runs all = {(const mini_value_run *)levels->runs.data,
               levels->runs.size / sizeof(mini_value_run)};
   if (all.count == 1 && !levels->valid && needs_no_copy(all.items->leaf, true)) {
@@ -125,7 +166,7 @@ mini_status mini_gather_values(const mini_field *leaf, const mini_levels *levels
   if (!views) return mini_arena_failure(arena);
   MINI_TRY(mini_array_create(arena->context, leaf, NULL, copy));
   MINI_TRY(reserve_for(*copy, all, levels->values));
-  MINI_TRY(append_runs(*copy, all));
+  MINI_TRY(append_runs(work, *copy, all));
   MINI_TRY(mini_validity_append(&(*copy)->validity, levels->valid, 0, levels->values));
   mini_array_blank_nulls(*copy);
   *out = *mini_array_view(*copy, views);

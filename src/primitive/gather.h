@@ -8,7 +8,8 @@
 /* Gives a view of the values that `levels` lists, with `levels->valid` as its validity. That is the
  * input itself where it will do; otherwise it is a copy, which is left in `*copy` for the caller to
  * free, after a failure too. Batches with different dictionaries get one that is merged. */
-mini_status mini_gather_values(const mini_field *leaf, const mini_levels *levels, mini_arena *arena,
-                               mini_array **copy, mini_view *out);
+mini_status mini_gather_values(mini_workspace *work, const mini_field *leaf,
+                               const mini_levels *levels, mini_arena *arena, mini_array **copy,
+                               mini_view *out);
 
 #endif
