@@ -99,6 +99,10 @@ static mini_status add_buffers(zipper *self, mini_encoded_page *page) {
 static mini_status add_block_checksums(uint32_t cpu, mini_bytes bytes, uint64_t block,
                                        mini_buffer *out) {
   for (uint64_t start = 0; start < bytes.size; start += block) {
+    /* The checksum reads in short strides, which the CPU does not foresee. */
+    for (uint64_t at = start + block; at < mini_min(start + 2 * block, bytes.size); at += 64) {
+      __builtin_prefetch(bytes.data + at);
+    }
     uint32_t crc = mini_crc32c(cpu, 0, bytes.data + start, mini_min(block, bytes.size - start));
     MINI_TRY(mini_buffer_append(out, &crc, sizeof crc));
   }
