@@ -19,6 +19,8 @@ enum {
   FEWEST_FOR_DICTIONARY = 32, /* values */
   DICTIONARY_OVERHEAD = 96,   /* its description, and a page buffer's alignment */
   MOST_INDEX_BITS = 17,
+  LARGE_DICTIONARY_BYTES = 2 << 20, /* take over half a millisecond to load */
+  NEIGHBOURS = 1024,                /* values, among which a large one's items must repeat */
   FEWEST_FSST_BYTES = 8 << 10
 };
 
@@ -348,6 +350,25 @@ mini_status mini_choose_fsst(mini_workspace *work, const mini_strings *strings, 
   return mini_fsst_encode(encoder, strings, *coded);
 }
 
+/* A point read of a file just opened loads a page's whole dictionary. So unless a hint asks for
+ * smaller files, a large one is only for values that repeat often, as the page's first ones show.
+ */
+static mini_status limit_dictionary(const chooser *c, uint64_t *budget) {
+  const mini_view *values = c->request->values;
+  const mini_hints *hints = c->hints;
+  if (*budget <= LARGE_DICTIONARY_BYTES || values->length < NEIGHBOURS || c->plain || c->scheme ||
+      hints->dictionary_size_ratio > 0 || hints->dictionary_divisor ||
+      hints->dictionary_compression) {
+    return MINI_OK;
+  }
+  mini_view first = mini_view_slice(values, 0, NEIGHBOURS);
+  mini_distinct found;
+  MINI_TRY(mini_distinct_find(c->work, &first, NEIGHBOURS - NEIGHBOURS / 8, UINT64_MAX, &found));
+  if (!found.items) *budget = LARGE_DICTIONARY_BYTES;
+  mini_distinct_free(&found);
+  return MINI_OK;
+}
+
 static mini_status choose_strings(const chooser *c) {
   const mini_view *values = c->request->values;
   mini_choice *out = c->out;
@@ -355,10 +376,14 @@ static mini_status choose_strings(const chooser *c) {
   mini_chunk_form best = string_form(c, strings);
   if (values->length && c->hints->compression != MINI_COMPRESSION_FSST) {
     uint64_t budget = dictionary_budget(c, best.bytes, best.bytes);
-    uint64_t most = most_items(c, values->length, best.bytes / values->length, budget);
+    uint64_t item_cost = best.bytes / values->length;
+    uint64_t most = most_items(c, values->length, item_cost, budget);
     uint64_t indices = index_cost(c, values->length, values->length, mini_bit_length(most / 2));
-    MINI_TRY(try_dictionary(c, values->length, most,
-                            mini_min(budget - mini_min(indices, budget / 2), INT32_MAX)));
+    uint64_t most_bytes = mini_min(budget - mini_min(indices, budget / 2), INT32_MAX);
+    uint64_t allowed = most_bytes;
+    MINI_TRY(limit_dictionary(c, &allowed));
+    if (allowed < most_bytes) most = mini_min(most, allowed / item_cost);
+    MINI_TRY(try_dictionary(c, values->length, most, allowed));
   }
   if (c->request->dictionary_or_nothing) return MINI_OK;
   MINI_TRY(try_compressed(c, best, &best));

@@ -234,6 +234,18 @@ static void wide_values_get_a_dictionary_or_nothing(void **state) {
   }
 }
 
+static void a_large_dictionary_needs_common_values_or_a_hint(void **state) {
+  bench *b = *state;
+  uint64_t seed = 7;
+  mini_field binary = leaf(MINI_KIND_BINARY, 4);
+  mini_array *spread = repeats(b, binary, 50000, 15000, 400, &seed);
+  expect(b, spread, usual, "variable(32)", "");
+  expect(b, spread, (trip){.hints.dictionary_divisor = 2}, "inline_bitpack(16)", "variable(32)");
+  mini_array *skewed = repeats(b, binary, 500, 5, 400, &seed);
+  OK(mini_array_append_values(skewed, view_of(b, spread), (mini_range){0, spread->length}));
+  expect(b, skewed, usual, "inline_bitpack(16)", "variable(32)");
+}
+
 static mini_array *keyed(bench *b, uint64_t count, uint64_t *seed) {
   mini_field items[] = {text(4), text(8), fixed(8), fixed(3), leaf(MINI_KIND_BOOL, 0)};
   uint32_t width = 1U << draw(seed) % 4;
@@ -323,6 +335,7 @@ int main(void) {
                                      CODEC_TEST(indices_widen_as_items_appear),
                                      CODEC_TEST(hints_are_followed),
                                      CODEC_TEST(wide_values_get_a_dictionary_or_nothing),
+                                     CODEC_TEST(a_large_dictionary_needs_common_values_or_a_hint),
                                      CODEC_TEST(any_page_comes_back_and_damage_is_survived),
                                      CODEC_TEST(failed_allocations_leak_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
