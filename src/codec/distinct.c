@@ -89,23 +89,24 @@ typedef struct finder {
   const mini_view *values;
   const uint8_t *data; /* of the first value, if `same_size` */
   const uint8_t *end;  /* of the values' bytes, past which nothing may be read */
-  bool same_size;
   uint64_t longest;
-  bool mostly_long; /* for a key */
   size_t key_words;
   /* Each slot is 0 or an item's number plus 1. If `direct`, a value less `least` is its slot. */
   mini_buffer slots;
-  unsigned slot_bits;
-  uint64_t salt;   /* of the slots; 0 while the table is small and its searches are short */
-  uint64_t secret; /* not 0, and different from run to run */
-  bool direct;
   uint64_t least;
+  uint64_t salt;       /* of the slots; 0 while the table is small and its searches are short */
+  uint64_t secret;     /* not 0, and different from run to run */
+  uint64_t collisions; /* since room was last made */
   /* By slot value. Key 0 repeats the first item's, which no search that meets an empty slot has. */
   mini_buffer keys;
   mini_buffer firsts; /* u32: where each item first appears */
   uint32_t count;
-  uint64_t collisions; /* since room was last made */
-  bool mostly_new;     /* of late, so that a quick look for known values is a waste */
+  unsigned slot_bits;
+  bool same_size;
+  bool direct;
+  /* Either of these makes a quick look for known values a waste. */
+  bool mostly_long; /* for a key */
+  bool mostly_new;  /* of late */
 } finder;
 
 static inline uint32_t *u32s(const mini_buffer *buffer) { return (uint32_t *)(void *)buffer->data; }
@@ -220,7 +221,7 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
     __builtin_prefetch(item.data + item.size);
   }
   /* Values that are new, long, or not in their first slot are searched for in order. */
-  uint8_t unsettled[STAGED_VALUES];
+  uint8_t unsettled[STAGED_VALUES] = {0};
   size_t left = 0;
   for (size_t i = 0; i < count; i++) {
     const uint64_t *key = keys + i * words;
