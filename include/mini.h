@@ -617,7 +617,8 @@ typedef struct mini_writer_options {
                             are, and then encoded; 0: 32 MiB, or 1/4 of the context's memory limit
                             if that is less */
   uint64_t page_bytes;   /* about the most Arrow data in a page; 0: 8 MiB, or 1/32 of the context's
-                            memory limit if that is less */
+                            memory limit if that is less. With neither, a few long strings
+                            many times over get up to 128 MiB, to share one dictionary */
   uint32_t format;       /* MINI_FORMAT_2_1 or MINI_FORMAT_2_2; 0: 2.2 */
   uint32_t compression;  /* MINI_COMPRESSION_* */
   int32_t compression_level; /* of zstd; 0: its default */

@@ -64,10 +64,18 @@ static mini_status write_job(void *state, size_t index, mini_error *err) {
   return status;
 }
 
+static bool may_get_dictionary(const mini_column_settings *settings) {
+  const mini_hints *hints = &settings->hints;
+  return settings->leaf->storage != MINI_STORED_BLOB && hints->layout != MINI_WANT_FULLZIP &&
+         hints->compression != MINI_COMPRESSION_NONE && hints->compression != MINI_COMPRESSION_FSST;
+}
+
 static mini_status cut_column(flush *self, size_t column) {
   mini_writer *writer = self->writer;
-  return mini_cut_pages(&writer->held, writer->columns[column].settings.leaf,
-                        writer->options.page_bytes, &self->jobs);
+  const mini_column_settings *settings = &writer->columns[column].settings;
+  mini_page_sizes sizes = {writer->options.page_bytes,
+                           may_get_dictionary(settings) ? writer->repeats_page_bytes : 0};
+  return mini_cut_pages(&writer->held, settings->leaf, sizes, &self->jobs);
 }
 
 /* Heavy columns go first, or one thread would end up with them alone. The order is that of the

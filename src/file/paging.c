@@ -1,12 +1,21 @@
 #include "file/paging.h"
 
+#include "codec/hash.h"
+
 enum {
   ENTRY_WEIGHT = 2, /* so that a page's levels are bounded too */
   STRING_COST = 4,  /* to encode, against as many bytes of numbers */
   LONG_STRING_BYTES = 1024,
   /* Long strings gain nothing from large pages and are slow to compress, so threads share them out
    * in smaller ones. */
-  LONG_STRING_PAGE_DIVISOR = 8
+  LONG_STRING_PAGE_DIVISOR = 8,
+  /* Wide strings that repeat make a dictionary, which every page would store again. */
+  WIDE_STRING_BYTES = 256,
+  FEWEST_REPEATS = 8,
+  MOST_REPEATED_BYTES = 4 << 20,
+  MOST_REPEATED_ITEMS = 3000, /* more repeat too seldom for codec/choice.c to allow that size */
+  SEEN_BITS = 16,
+  HASHED_BYTES = 32
 };
 
 typedef struct load {
@@ -80,13 +89,51 @@ typedef struct cutter {
   uint64_t dictionary_bytes;
 } cutter;
 
+/* From its size, its middle and its ends. A false match only makes a page larger. */
+static uint64_t rough_hash(mini_bytes value) {
+  size_t part = mini_min(value.size, HASHED_BYTES);
+  uint64_t hash = value.size;
+  for (size_t i = 0; i < 3; i++) {
+    hash = mini_hash_mix(hash, mini_hash_bytes(value.data + (value.size - part) / 2 * i, part));
+  }
+  return hash;
+}
+
+/* Whether the held strings seem to have at most `most` distinct values. */
+static bool are_few(const cutter *self, uint64_t most) {
+  uint64_t seen[(1 << SEEN_BITS) / 64] = {0};
+  uint64_t distinct = 0;
+  for (size_t i = 0; i < mini_held_count(self->held); i++) {
+    const mini_view *batch = mini_held_view(self->held, i);
+    mini_range slots = {0, batch->length};
+    const mini_view *values = descend(batch, self->leaf, &slots, &(uint64_t){0});
+    for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+      if (!mini_view_is_valid(values, slot)) continue;
+      uint64_t bit = rough_hash(mini_view_bytes(values, slot)) >> (64 - SEEN_BITS);
+      distinct += !(seen[bit / 64] >> bit % 64 & 1);
+      seen[bit / 64] |= (uint64_t)1 << bit % 64;
+      if (distinct > most) return false;
+    }
+  }
+  return true;
+}
+
+static uint64_t page_bytes_for(const cutter *self, load total, mini_page_sizes sizes) {
+  uint64_t average = total.bytes / mini_max(total.entries, 1);
+  if (self->leaf->kind != MINI_KIND_BINARY || average < WIDE_STRING_BYTES) return sizes.usual;
+  uint64_t bytes = sizes.usual;
+  if (average >= LONG_STRING_BYTES) bytes = mini_ceil_div(bytes, LONG_STRING_PAGE_DIVISOR);
+  uint64_t most = mini_min(total.entries / FEWEST_REPEATS, MOST_REPEATED_BYTES / average);
+  most = mini_min(most, MOST_REPEATED_ITEMS);
+  bool matters = total.bytes > bytes && sizes.of_repeats > bytes;
+  return matters && are_few(self, most) ? sizes.of_repeats : bytes;
+}
+
 /* Some slack, so that rounding never leaves a runt at the end. */
-static uint64_t target_weight(const cutter *self, uint64_t page_bytes) {
+static uint64_t target_weight(const cutter *self, mini_page_sizes sizes) {
   uint64_t weight = 0;
   load total = load_of_column(self->held, self->leaf, &weight);
-  if (self->leaf->kind == MINI_KIND_BINARY && total.bytes / LONG_STRING_BYTES >= total.entries) {
-    page_bytes = mini_ceil_div(page_bytes, LONG_STRING_PAGE_DIVISOR);
-  }
+  uint64_t page_bytes = page_bytes_for(self, total, sizes);
   if (weight <= page_bytes) return UINT64_MAX;
   uint64_t each = mini_ceil_div(weight, mini_ceil_div(weight, page_bytes));
   return each + each / 256;
@@ -144,10 +191,10 @@ static mini_status cut_batch(cutter *self, size_t index) {
   return MINI_OK;
 }
 
-mini_status mini_cut_pages(const mini_held *held, const mini_field *leaf, uint64_t page_bytes,
+mini_status mini_cut_pages(const mini_held *held, const mini_field *leaf, mini_page_sizes sizes,
                            mini_buffer *jobs) {
   cutter self = {.held = held, .leaf = leaf, .jobs = jobs, .job.column = leaf->column};
-  self.target = target_weight(&self, page_bytes);
+  self.target = target_weight(&self, sizes);
   for (size_t i = 0; i < mini_held_count(held); i++) MINI_TRY(cut_batch(&self, i));
   return end_job(&self);
 }

@@ -14,8 +14,14 @@ typedef struct mini_page_job {
   uint64_t rows_before; /* among the held ones */
 } mini_page_job;
 
-/* Appends mini_page_job items of about equal weight, at most about `page_bytes`. */
-mini_status mini_cut_pages(const mini_held *held, const mini_field *leaf, uint64_t page_bytes,
+/* About the most Arrow data in a page. */
+typedef struct mini_page_sizes {
+  uint64_t usual;
+  uint64_t of_repeats; /* where it is a few wide strings many times over; 0: no more than others */
+} mini_page_sizes;
+
+/* Appends mini_page_job items of about equal weight. */
+mini_status mini_cut_pages(const mini_held *held, const mini_field *leaf, mini_page_sizes sizes,
                            mini_buffer *jobs);
 
 /* Fills `segments` with the mini_segment items that make up a job. */

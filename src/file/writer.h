@@ -9,6 +9,7 @@ struct mini_writer {
   mini_context *context;
   mini_arena arena; /* holds this, the schema and the columns */
   mini_writer_options options;
+  uint64_t repeats_page_bytes; /* see mini_page_sizes */
   mini_hints hints;
   mini_field *schema;
   mini_column_writer *columns;

@@ -8,6 +8,7 @@
 enum {
   DEFAULT_BUFFER_BYTES = 32 << 20,
   DEFAULT_PAGE_BYTES = 8 << 20,
+  REPEATS_PAGE_BYTES = 128 << 20,
   LARGEST_PAGE_BYTES = 1 << 30, /* so that a page's 32-bit offsets cannot overflow */
   INLINE_BYTES_PER_FILE = 64 << 10,
   INLINE_BYTES_PER_COLUMN = 1 << 10
@@ -39,11 +40,13 @@ static void settle_sizes(mini_writer *writer) {
     options->buffer_bytes =
         limit ? mini_min(DEFAULT_BUFFER_BYTES, limit / 4) : DEFAULT_BUFFER_BYTES;
   }
+  bool unbounded = !options->page_bytes && !limit;
   if (options->page_bytes == 0) {
     options->page_bytes =
         limit ? mini_min(DEFAULT_PAGE_BYTES, mini_ceil_div(limit, 32)) : DEFAULT_PAGE_BYTES;
   }
   options->page_bytes = mini_min(options->page_bytes, LARGEST_PAGE_BYTES);
+  writer->repeats_page_bytes = unbounded ? REPEATS_PAGE_BYTES : options->page_bytes;
 }
 
 static mini_status read_hints(mini_writer *writer, mini_error *err) {

@@ -4,6 +4,7 @@ import gc
 import io
 from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -45,6 +46,18 @@ def test_a_take_across_dictionaries_holds_only_what_it_uses():
     found = pa.table(libmini.open(written(pages, buffer_bytes=1)).take(rows, batch_bytes=65_536))
     assert found["d"].to_pylist() == [f"{row // 1_000} {row % 1_000:0100}" for row in rows]
     assert found["d"].num_chunks < 50
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view()], ids=str)
+def test_long_strings_that_repeat_are_stored_once(kind):
+    rng = np.random.default_rng(0)
+    texts = [rng.bytes(2_000).hex() for _ in range(300)]
+    picked = [None if n < 10 else texts[n] for n in rng.integers(0, 300, 6_000)]
+    table = pa.table({"s": pa.array(picked, kind)})
+    data = written(table.to_batches(100))
+    assert len(data) < 300 * 4_000 * 1.1
+    assert read(data)["s"].to_pylist() == picked
+    assert len(libmini.open(written(table, page_bytes=4 << 20)).pages("s")) >= 5
 
 
 def test_every_kind_of_data(sample, sample_file):
