@@ -99,15 +99,15 @@ static uint64_t rough_hash(mini_bytes value) {
   return hash;
 }
 
-/* Whether the held strings seem to have at most `most` distinct values. */
-static bool are_few(const cutter *self, uint64_t most) {
+/* Whether every `step`th of the held strings seems to be one of at most `most` values. */
+static bool are_few(const cutter *self, uint64_t step, uint64_t most) {
   uint64_t seen[(1 << SEEN_BITS) / 64] = {0};
   uint64_t distinct = 0;
   for (size_t i = 0; i < mini_held_count(self->held); i++) {
     const mini_view *batch = mini_held_view(self->held, i);
     mini_range slots = {0, batch->length};
     const mini_view *values = descend(batch, self->leaf, &slots, &(uint64_t){0});
-    for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+    for (uint64_t slot = slots.start; slot < slots.stop; slot += step) {
       if (!mini_view_is_valid(values, slot)) continue;
       uint64_t bit = rough_hash(mini_view_bytes(values, slot)) >> (64 - SEEN_BITS);
       distinct += !(seen[bit / 64] >> bit % 64 & 1);
@@ -126,7 +126,8 @@ static uint64_t page_bytes_for(const cutter *self, load total, mini_page_sizes s
   uint64_t most = mini_min(total.entries / FEWEST_REPEATS, MOST_REPEATED_BYTES / average);
   most = mini_min(most, MOST_REPEATED_ITEMS);
   bool matters = total.bytes > bytes && sizes.of_repeats > bytes;
-  return matters && are_few(self, most) ? sizes.of_repeats : bytes;
+  uint64_t step = total.entries / (FEWEST_REPEATS * most + 1) | 1;
+  return matters && are_few(self, step, most) ? sizes.of_repeats : bytes;
 }
 
 /* Some slack, so that rounding never leaves a runt at the end. */
