@@ -28,7 +28,7 @@ typedef struct mini_reading {
 
 /* `context` is the scan's. The caller sets the members that this leaves zero. */
 void mini_reading_init(mini_reading *reading, mini_context *context, mini_catalog *catalog);
-void mini_reading_free(mini_reading *reading); /* harmless on a zeroed one */
+void mini_reading_free(mini_reading *reading); /* leaves it usable; harmless on a zeroed one */
 
 /* Rows to read: ascending, disjoint and not empty. */
 typedef struct mini_rows {

@@ -73,15 +73,16 @@ static mini_status allow_for_first_row(mini_scan *scan, uint64_t *most, mini_sli
 static mini_status fetch_window(mini_scan *scan, uint64_t batch_rows, mini_slice *slice,
                                 mini_error *err) {
   uint64_t most = budget_of(scan);
-  uint64_t rows =
-      rows_for(scan->row_size.stored, most, batch_rows, scan->selection.rows - scan->position.rows);
+  uint64_t left = mini_min(scan->selection.rows - scan->position.rows, scan->window_cap);
+  uint64_t rows = rows_for(scan->row_size.stored, most, batch_rows, left);
+  bool afresh = false; /* no state is left from the window before */
   for (int narrowings = 0;;) {
     uint64_t bytes = 0;
     mini_status status = try_rows(scan, rows, rows > 1 ? most : UINT64_MAX, slice, &bytes, err);
-    if (status == MINI_MEMORY_LIMIT && rows > 1) {
+    if (status == MINI_MEMORY_LIMIT && (rows > 1 || !afresh)) {
+      afresh = true;
       mini_error_clear(err);
-      mini_fetcher_clear(&scan->fetcher);
-      mini_scan_drop_states(scan);
+      mini_scan_let_go(scan);
       rows = mini_ceil_div(rows, CUT_AT_THE_LIMIT);
       continue;
     }
@@ -105,7 +106,11 @@ mini_status mini_scan_read_ahead(mini_scan *scan, uint64_t batch_rows, mini_erro
   mini_buffer empty = mini_buffer_empty(scan->context);
   mini_slice slice = {.runs = empty, .sorted = empty};
   mini_status status = fetch_window(scan, batch_rows, &slice, err);
-  if (status == MINI_OK) scan->fetched_rows = slice.end.rows;
+  if (status == MINI_OK) {
+    scan->fetched_rows = slice.end.rows;
+    scan->window_rows = slice.rows;
+    scan->window_cap = mini_mul(scan->window_cap, 2);
+  }
   mini_slice_free(&slice);
   return status;
 }

@@ -39,7 +39,7 @@ mini_status mini_scan_create(mini_file *file, const mini_read_options *options, 
   scan->options = ours;
   scan->is_take = is_take;
   scan->selection.runs = mini_buffer_empty(context);
-  scan->row_cap = UINT64_MAX;
+  scan->row_cap = scan->window_cap = UINT64_MAX;
   mini_fetcher_init(&scan->fetcher, context, &file->input);
   MINI_TRY(mini_project(file, &ours, &scan->arena, &scan->projection, err));
   scan->options.columns = NULL; /* the caller's, and no longer to be read */
@@ -51,13 +51,17 @@ mini_status mini_scan_create(mini_file *file, const mini_read_options *options, 
   return MINI_OK;
 }
 
+static void drop_states(mini_scan *scan) {
+  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+}
+
 void mini_scan_close(mini_scan *scan) {
   if (!scan) return;
   for (size_t i = 0; i < scan->batch_capacity; i++) {
     mini_array_free(scan->batches[i].arrays);
     mini_slice_free(&scan->batches[i].slice);
   }
-  mini_scan_drop_states(scan);
+  drop_states(scan);
   for (uint32_t i = 0; i < scan->reading_count; i++) mini_reading_free(&scan->readings[i]);
   mini_fetcher_free(&scan->fetcher);
   mini_buffer_free(&scan->selection.runs);
@@ -104,15 +108,19 @@ uint64_t mini_scan_allowance(const mini_scan *scan) {
                   (uint64_t)scan->projection.decoded->node_count * ALLOWANCE_PER_FIELD);
 }
 
-void mini_scan_drop_states(mini_scan *scan) {
-  for (size_t i = 0; i < scan->part_count; i++) mini_page_cache_free(&scan->parts[i].cache);
+void mini_scan_let_go(mini_scan *scan) {
+  drop_states(scan);
+  for (uint32_t i = 0; i < scan->reading_count; i++) mini_reading_free(&scan->readings[i]);
+  mini_fetcher_clear(&scan->fetcher);
+  scan->fetched_rows = 0;
+  mini_context_trim(scan->context); /* or a buffer may get a kept block of twice its size */
 }
 
 bool mini_scan_retreat(mini_scan *scan, uint64_t *rows) {
   bool spent = false;
   for (uint32_t i = 0; i < scan->reading_count; i++) spent |= !scan->readings[i].work.allowance;
   if (!spent) return false;
-  mini_scan_drop_states(scan);
+  drop_states(scan);
   scan->fetched_rows = 0; /* what the states were made of may no longer be at hand */
   *rows = mini_max(*rows / RETREAT_DIVISOR, 1);
   return true;

@@ -61,6 +61,8 @@ struct mini_scan {
   /* For a source that is not local: */
   mini_fetcher fetcher;
   uint64_t fetched_rows; /* of the selection, up to which all that is needed is at hand */
+  uint64_t window_rows;  /* that were fetched for last */
+  uint64_t window_cap;   /* after a window that left no memory to decode in */
   /* As an Arrow stream: */
   mini_status stream_status;
   mini_error *stream_error;
@@ -77,8 +79,8 @@ mini_status mini_scan_readings(mini_scan *scan, uint32_t threads, mini_error *er
 /* What one thread may spend on a wave or a rehearsal: see mini_workspace_spend(). */
 uint64_t mini_scan_allowance(const mini_scan *scan);
 
-/* Frees the page states that the scan holds. */
-void mini_scan_drop_states(mini_scan *scan);
+/* Frees all that the scan can do without: page states, scratch memory and fetched bytes. */
+void mini_scan_let_go(mini_scan *scan);
 
 /* If a reading has spent its allowance, drops the page states, which would otherwise pile up from
  * one attempt to the next, and cuts `*rows` steeply, as each attempt takes long. */

@@ -257,21 +257,30 @@ static mini_status keep_finished(mini_scan *scan, mini_status status, mini_error
 }
 
 /* Rows may be far larger than the average, or need many dictionaries at once. So a spent limit is
- * reported only once a single row has met it. */
-static bool ask_for_less(mini_scan *scan, size_t batches, mini_error *err) {
+ * reported only once a single row has met it with nothing else held. */
+static bool ask_for_less(mini_scan *scan, size_t batches, bool *afresh, mini_error *err) {
   uint64_t rows = scan->batches->slice.rows;
-  if (batches == 1 && rows == 1) return false;
-  if (batches == 1) scan->row_cap = rows / 2;
+  if (batches == 1 && rows == 1) {
+    if (*afresh && scan->window_rows <= 1) return false;
+    *afresh = true;
+    mini_scan_let_go(scan);
+    scan->window_cap = mini_max(scan->window_rows / 4, 1);
+  } else if (batches == 1) {
+    scan->row_cap = rows / 2;
+  }
   scan->short_of_memory = true;
-  if (!scan->fetcher.gathering) mini_scan_drop_states(scan);
   mini_error_clear(err);
   return true;
 }
 
-/* Sets `*again` if it failed, but a smaller wave may not. */
-static mini_status try_wave(mini_scan *scan, bool *again, mini_error *err) {
+typedef struct attempts {
+  bool again;  /* the last one failed, but a smaller one may not */
+  bool afresh; /* one has begun with nothing held */
+} attempts;
+
+static mini_status try_wave(mini_scan *scan, attempts *so_far, mini_error *err) {
   scan->batch_count = scan->next_batch = 0;
-  *again = false;
+  so_far->again = false;
   mini_status status = prepare_wave(scan, err);
   if (status != MINI_OK) {
     drop_batches_from(scan, 0);
@@ -279,8 +288,9 @@ static mini_status try_wave(mini_scan *scan, bool *again, mini_error *err) {
   }
   size_t batches = scan->batch_count;
   status = keep_finished(scan, decode_batches(scan, err), err);
-  if (status == MINI_TOO_BIG) *again = scan->batches->slice.rows > 1;
-  if (status == MINI_MEMORY_LIMIT) *again = ask_for_less(scan, batches, err);
+  if (status == MINI_TOO_BIG) so_far->again = scan->batches->slice.rows > 1;
+  if (status == MINI_MEMORY_LIMIT)
+    so_far->again = ask_for_less(scan, batches, &so_far->afresh, err);
   for (size_t i = 0; i < scan->part_count && !scan->fetcher.gathering; i++) {
     mini_page_cache_sweep(&scan->parts[i].cache);
   }
@@ -290,10 +300,11 @@ static mini_status try_wave(mini_scan *scan, bool *again, mini_error *err) {
 mini_status mini_scan_decode_wave(mini_scan *scan, mini_error *err) {
   mini_status status = MINI_OK;
   uint64_t row_cap = scan->row_cap;
-  for (bool again = true; again;) status = try_wave(scan, &again, err);
+  for (attempts so_far = {.again = true}; so_far.again;) status = try_wave(scan, &so_far, err);
   if (status == MINI_OK) return MINI_OK;
   if (status == MINI_MEMORY_LIMIT) { /* the host may free memory before it calls again */
     scan->row_cap = row_cap;
+    scan->window_cap = UINT64_MAX;
     scan->short_of_memory = false;
   }
   scan->fetched_rows = 0;

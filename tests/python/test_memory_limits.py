@@ -89,12 +89,19 @@ def test_a_closed_file_gives_its_share_of_the_cache_back(dictionaries):
             assert file.counters.bytes - before < 100_000
 
 
+@pytest.mark.parametrize("limit", range(3 * MIB, 9 * MIB, MIB // 2))
 @pytest.mark.parametrize("source", [bytes, io.BytesIO])
-def test_a_take_needs_more_dictionaries_than_fit(dictionaries, source):
+def test_a_take_needs_more_dictionaries_than_fit(dictionaries, source, limit):
     table, data = dictionaries
     rows = np.arange(0, len(table), 40_000)
-    file = libmini.open(source(data), memory_limit=16 * MIB, threads=1)
+    file = libmini.open(source(data), memory_limit=limit, threads=1)
     assert pa.table(file.take(rows)).equals(pa.concat_tables(table[row : row + 1] for row in rows))
+
+
+def test_a_budget_that_leaves_no_room_to_decode(skewed):
+    table, data = skewed
+    file = libmini.open(io.BytesIO(data), memory_limit=8 * MIB, threads=1)
+    assert_streams(file.scan(read_ahead_bytes=7 * MIB), table)
 
 
 def test_many_small_batches_are_written():
