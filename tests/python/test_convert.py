@@ -75,6 +75,14 @@ def test_global_buffers_and_footer_keys_are_carried_over(tmp_path):
     assert list(map(libmini.open(tmp_path / "f.lance").read_buffer, numbers)) == [b"one", b"two"]
 
 
+def test_field_ids_are_carried_over(tmp_path):
+    schema = pa.schema([pa.field("x", pa.int64(), metadata={"lance:field_id": "7"})])
+    libmini.write(tmp_path / "in", pa.table([[1]], schema))
+    assert convert(tmp_path / "in", tmp_path / "out.lance") == 0
+    assert [field.id for field in libmini.open(tmp_path / "out.lance").fields()] == [7]
+    assert READERS["lance"](tmp_path / "out.lance").equals(READERS["lance"](tmp_path / "in"), True)
+
+
 def test_options(sample, sample_path, tmp_path):
     assert convert(sample_path, tmp_path / "p", "--to=parquet", "--compression=zstd") == 0
     assert pq.read_metadata(tmp_path / "p").row_group(0).column(0).compression == "ZSTD"

@@ -98,6 +98,28 @@ def test_a_failed_write_through_a_wrapper_leaves_the_older_file(kind, sample, tm
             assert pa.table(file.scan()).equals(sample[:rows])
 
 
+@pytest.mark.parametrize("name", ["q?.lance", "a*.lance", "b[1].lance"])
+def test_a_name_is_no_pattern(name, sample, tmp_path):
+    filesystem = fsspec.filesystem("dir", path=str(tmp_path), fs=fsspec.filesystem("memory"))
+    libmini.write(name, sample[:3], filesystem=filesystem)
+    assert filesystem.find("") == [name]
+    assert pa.table(libmini.open(name, filesystem=filesystem).scan()).equals(sample[:3])
+
+
+def test_targets_that_cannot_be_replaced(sample, tmp_path):
+    (tmp_path / "folder").mkdir()
+    with pytest.raises(libmini.InputOutputError, match="directory"):
+        libmini.write(
+            "folder",
+            sample[:3],
+            filesystem=fsspec.filesystem("dir", path=str(tmp_path), fs=fsspec.filesystem("file")),
+        )
+    archive = fsspec.filesystem("zip", fo=str(tmp_path / "all.zip"), mode="w")
+    with pytest.raises(libmini.UnsupportedError, match="zip"):
+        libmini.write("f.lance", sample[:3], filesystem=archive)
+    archive.close()
+
+
 def test_files_in_a_tar_archive(sample, sample_path, tmp_path):
     with tarfile.open(tmp_path / "all.tar", "w") as archive:
         archive.add(sample_path, "f.lance")

@@ -52,10 +52,10 @@ def _chosen(schema: pa.Schema, columns: list[str] | None) -> pa.Schema:
     return pa.schema([schema.field(name) for name in columns], schema.metadata)
 
 
-def _read_lance(path: str, columns: list[str] | None, stack: ExitStack) -> _Input:
+def _read_lance(path: str, columns: list[str] | None, stack: ExitStack, keep_ids: bool) -> _Input:
     file = stack.enter_context(_file.open(Path(path)))
     _chosen(pa.schema(file.schema), columns)
-    scan = file.scan(columns, blobs="bytes")
+    scan = file.scan(columns, blobs="bytes", with_field_ids=keep_ids)
     buffers = map(file.read_buffer, range(1, file.info.buffers + 1))
     return _Input(pa.schema(scan), _by_rows(map(pa.record_batch, scan), scan.num_rows), buffers)
 
@@ -88,7 +88,7 @@ def _read_arrow_stream(path: str, columns: list[str] | None, stack: ExitStack) -
     return _Input(_chosen(reader.schema, columns), ((batch, source.tell() / size) for batch in reader))
 
 
-def _read(path: str, columns: list[str] | None, stack: ExitStack) -> _Input:
+def _read(path: str, columns: list[str] | None, stack: ExitStack, keep_ids: bool) -> _Input:
     """A Lance file has no mark at its start, so anything else is left to libmini to explain."""
     if os.path.isfile(path):
         with open(path, "rb") as file:
@@ -99,7 +99,7 @@ def _read(path: str, columns: list[str] | None, stack: ExitStack) -> _Input:
         for mark, reader in marks.items():
             if head.startswith(mark) and not is_lance:
                 return reader(path, columns, stack)
-    return _read_lance(path, columns, stack)
+    return _read_lance(path, columns, stack, keep_ids)
 
 
 @contextmanager
@@ -207,7 +207,7 @@ def convert(
     rows, progress, dictionaries = 0, _Progress(quiet), _GrowingDictionaries()
     with ExitStack() as stack:
         stack.callback(progress.clear)
-        schema, batches, buffers = _read(source, columns, stack)
+        schema, batches, buffers = _read(source, columns, stack, keep_ids=form == "lance")
         writer = stack.enter_context(
             Writer(Path(target), schema, version=version or "2.2", compression=compression)
             if form == "lance"

@@ -9,7 +9,7 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ._errors import InputOutputError, InvalidArgumentError, UnsupportedError
@@ -242,8 +242,9 @@ class _DraftSink(FileObjectSink):
             super().__init__(filesystem.open_output_stream(self._draft, compression=None))
             self._move, self._delete = filesystem.move, filesystem.delete_file
         else:
+            _check_target(filesystem, path)
             super().__init__(filesystem.open(self._draft, "wb"))
-            self._move, self._delete = filesystem.mv, filesystem.rm_file
+            self._move, self._delete = partial(_move_one, filesystem), filesystem.rm_file
 
     def commit(self) -> None:
         self._file.close()
@@ -256,6 +257,21 @@ class _DraftSink(FileObjectSink):
             self._file.close()
         with suppress(Exception):
             self._delete(self._draft)
+
+
+def _check_target(filesystem: Any, path: str) -> None:
+    if "zip" in _protocols(filesystem):
+        raise UnsupportedError("a zip archive cannot take a file back; open its member, and write to that")
+    if filesystem.isdir(path):
+        raise InputOutputError(f"{path!r} is a directory")
+
+
+def _move_one(filesystem: Any, source: str, target: str) -> None:
+    if re.search(r"[*?[]", source):  # mv() would take it for a pattern
+        filesystem.cp_file(source, target)
+        filesystem.rm_file(source)
+    else:
+        filesystem.mv(source, target)
 
 
 def _drop_cached_copy(filesystem: Any, path: str) -> None:
