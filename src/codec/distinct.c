@@ -263,6 +263,11 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
   return i;
 }
 
+/* Never before the first item is in, since key 0 is not set until then. */
+static bool is_worth_staging(const finder *f) {
+  return f->count > 0 && (f->salt || f->mostly_long || f->mostly_new);
+}
+
 #define FOR_OFFSETS(loop, WORDS, f, start, count, numbers)                     \
   ((f)->same_size                   ? loop(f, start, count, WORDS, 0, numbers) \
    : (f)->values->field->width == 4 ? loop(f, start, count, WORDS, 4, numbers) \
@@ -276,7 +281,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
   }                                                                                              \
   __attribute__((noinline)) static void number_hashed##WORDS(finder *f, size_t start,            \
                                                              size_t count, uint32_t *numbers) {  \
-    bool staged = f->salt || f->mostly_long || f->mostly_new;                                    \
+    bool staged = is_worth_staging(f);                                                           \
     for (size_t i = 0; i < count && staged; i += STAGED_VALUES) {                                \
       size_t some = mini_min(STAGED_VALUES, count - i);                                          \
       FOR_OFFSETS(number_staged, WORDS, f, start + i, some, numbers + i);                        \
