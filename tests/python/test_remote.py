@@ -145,7 +145,9 @@ def test_a_remote_file_pickles_and_survives_fork(store, filesystem):
         assert os.wait()[1] == 0 and works()
     """
     pickled = pickle.dumps(libmini.open("bucket/sample.lance", filesystem=filesystem))
-    subprocess.run([sys.executable, "-c", script], input=pickled, check=True, timeout=120)
+    worker = subprocess.run([sys.executable, "-c", script], input=pickled, capture_output=True, timeout=120)
+    assert worker.returncode == 0, worker.stderr.decode()
+    assert b"FinalizeS3" not in worker.stderr  # pyarrow's warning of a crash at exit, which is rare
 
 
 def test_the_ranges_of_a_round_trip_are_fetched_at_once(sample, sample_path):

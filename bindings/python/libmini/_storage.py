@@ -70,6 +70,9 @@ def locate(path: Any, filesystem: Any, storage_options: Mapping[str, Any] | None
     if filesystem is None:
         return None, path
     if is_arrow(filesystem):
+        # Unpickling a file system skips this import, which arranges S3's shutdown: exit may then crash.
+        import pyarrow.fs  # noqa: F401
+
         return (None, path) if filesystem.type_name == "local" else (filesystem, _URL.sub("", path, count=1))
     if not hasattr(filesystem, "cat_file"):
         raise TypeError(f"filesystem must be one of fsspec or pyarrow.fs, not {type(filesystem).__name__}")
