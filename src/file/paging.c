@@ -99,10 +99,12 @@ static uint64_t rough_hash(mini_bytes value) {
   return hash;
 }
 
-/* Whether every `step`th of the held strings seems to be one of at most `most` values. */
+/* Whether every `step`th of the held strings seems to be one of at most `most` values. Among
+ * many nulls the sample is thin, so it must also show repeats. */
 static bool are_few(const cutter *self, uint64_t step, uint64_t most) {
   uint64_t seen[(1 << SEEN_BITS) / 64] = {0};
   uint64_t distinct = 0;
+  uint64_t repeats = 0;
   for (size_t i = 0; i < mini_held_count(self->held); i++) {
     const mini_view *batch = mini_held_view(self->held, i);
     mini_range slots = {0, batch->length};
@@ -110,12 +112,14 @@ static bool are_few(const cutter *self, uint64_t step, uint64_t most) {
     for (uint64_t slot = slots.start; slot < slots.stop; slot += step) {
       if (!mini_view_is_valid(values, slot)) continue;
       uint64_t bit = rough_hash(mini_view_bytes(values, slot)) >> (64 - SEEN_BITS);
-      distinct += !(seen[bit / 64] >> bit % 64 & 1);
+      bool known = seen[bit / 64] >> bit % 64 & 1;
+      distinct += !known;
+      repeats += known;
       seen[bit / 64] |= (uint64_t)1 << bit % 64;
       if (distinct > most) return false;
     }
   }
-  return true;
+  return repeats > distinct;
 }
 
 static uint64_t page_bytes_for(const cutter *self, load total, mini_page_sizes sizes) {

@@ -60,6 +60,14 @@ def test_long_strings_that_repeat_are_stored_once(kind):
     assert len(libmini.open(written(table, page_bytes=4 << 20)).pages("s")) >= 5
 
 
+def test_rare_long_strings_are_not_taken_for_repeats():
+    rng = np.random.default_rng(0)
+    table = pa.table({"s": [rng.bytes(20_000) if rng.random() < 0.1 else None for _ in range(10_000)]})
+    data = written(table)
+    assert len(libmini.open(data).pages("s")) >= 5  # which threads can share out
+    assert read(data).equals(table)
+
+
 def test_every_kind_of_data(sample, sample_file):
     table = sample[:1000]
     batches = table.to_batches(300)
