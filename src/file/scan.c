@@ -209,12 +209,21 @@ void mini_scan_advance(mini_scan *scan) {
   scan->position = batch->slice.end;
 }
 
+/* The decoding may have left no room for Arrow's structs. */
+static mini_status export_batch(mini_scan *scan, struct ArrowArray *out) {
+  mini_array *arrays = scan->batches[scan->next_batch].arrays;
+  mini_status status = mini_array_export(arrays, out);
+  if (status != MINI_MEMORY_LIMIT) return status;
+  mini_scan_let_go(scan);
+  return mini_array_export(arrays, out);
+}
+
 static mini_status next(mini_scan *scan, struct ArrowArray *out, mini_error *err) {
   scan->last = NULL;
   if (is_cancelled(scan)) return MINI_CANCELLED;
   if (scan->position.rows == scan->selection.rows) return MINI_OK;
   if (scan->next_batch == scan->batch_count) MINI_TRY(mini_scan_decode_wave(scan, err));
-  MINI_TRY(mini_array_export(scan->batches[scan->next_batch].arrays, out));
+  MINI_TRY(export_batch(scan, out));
   mini_scan_advance(scan);
   return MINI_OK;
 }

@@ -258,13 +258,14 @@ static mini_status keep_finished(mini_scan *scan, mini_status status, mini_error
 
 /* Rows may be far larger than the average, or need many dictionaries at once. So a spent limit is
  * reported only once a single row has met it with nothing else held. */
-static bool ask_for_less(mini_scan *scan, size_t batches, bool *afresh, mini_error *err) {
-  uint64_t rows = scan->batches->slice.rows;
-  if (batches == 1 && rows == 1) {
+static bool ask_for_less(mini_scan *scan, size_t batches, uint64_t rows, bool *afresh,
+                         mini_error *err) {
+  if (batches == 0 || (batches == 1 && rows == 1)) {
     if (*afresh && scan->window_rows <= 1) return false;
     *afresh = true;
     mini_scan_let_go(scan);
     scan->window_cap = mini_max(scan->window_rows / 4, 1);
+    scan->window_rows = 0;
   } else if (batches == 1) {
     scan->row_cap = rows / 2;
   }
@@ -282,15 +283,18 @@ static mini_status try_wave(mini_scan *scan, attempts *so_far, mini_error *err) 
   scan->batch_count = scan->next_batch = 0;
   so_far->again = false;
   mini_status status = prepare_wave(scan, err);
+  size_t batches = scan->batch_count;
   if (status != MINI_OK) {
     drop_batches_from(scan, 0);
+    uint64_t rows = mini_min(rows_per_batch(scan), scan->selection.rows - scan->position.rows);
+    if (status == MINI_MEMORY_LIMIT)
+      so_far->again = ask_for_less(scan, batches, rows, &so_far->afresh, err);
     return status;
   }
-  size_t batches = scan->batch_count;
   status = keep_finished(scan, decode_batches(scan, err), err);
   if (status == MINI_TOO_BIG) so_far->again = scan->batches->slice.rows > 1;
   if (status == MINI_MEMORY_LIMIT)
-    so_far->again = ask_for_less(scan, batches, &so_far->afresh, err);
+    so_far->again = ask_for_less(scan, batches, scan->batches->slice.rows, &so_far->afresh, err);
   for (size_t i = 0; i < scan->part_count && !scan->fetcher.gathering; i++) {
     mini_page_cache_sweep(&scan->parts[i].cache);
   }

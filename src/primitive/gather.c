@@ -3,6 +3,14 @@
 #include "codec/distinct.h"
 #include "codec/interner.h"
 
+enum {
+  SEARCH_BYTES_PER_ENTRY = 16,
+  /* Repeats are dropped on the way once the joined entries pass a multiple of the distinct ones, so
+   * that memory follows those, and few entries are searched twice. */
+  JOINED_PER_DISTINCT = 4,
+  JOINED_SLACK_BYTES = 1 << 20
+};
+
 typedef struct runs {
   const mini_value_run *items;
   size_t count;
@@ -28,12 +36,14 @@ static mini_status reserve_for(mini_array *array, runs all, uint64_t values) {
 }
 
 /* Maps the keys of one batch's dictionary to those of the page's. The dictionaries are joined end
- * to end, and their repeats dropped afterwards; pages are cut so that the keys reach that far. */
+ * to end, and their repeats dropped in bulk; pages are cut so that the keys reach that far. */
 typedef struct merger {
   mini_array *keys;
   mini_interner interner;   /* for the kinds of entry that cannot be searched in bulk */
   const mini_view *entries; /* that `map` is for */
   mini_buffer map;          /* a u64 for each entry */
+  uint64_t settled_keys;    /* these point at distinct entries, which keep their places */
+  uint64_t settled_weight;  /* of those entries */
   bool same_keys;
   bool joined; /* there was more than one dictionary */
 } merger;
@@ -84,8 +94,12 @@ static void remap_keys(const merger *self, uint64_t start, uint64_t entries) {
                  remap(map, keys->data.data + start * W, keys->length - start, W));
 }
 
+static uint64_t weight_of(const mini_array *entries) {
+  return entries->data.size + entries->length * SEARCH_BYTES_PER_ENTRY;
+}
+
 /* Leaves the joined entries in `distinct`, for the caller to free. */
-static mini_status drop_repeats(mini_workspace *work, merger *self, mini_distinct *distinct) {
+static mini_status keep_distinct(mini_workspace *work, merger *self, mini_distinct *distinct) {
   mini_array *merged = self->keys->children;
   mini_view joined = mini_array_flat_view(merged);
   assert(joined.length <= mini_field_key_capacity(self->keys->field));
@@ -95,12 +109,24 @@ static mini_status drop_repeats(mini_workspace *work, merger *self, mini_distinc
   for (uint64_t i = 0; i < joined.length; i++) {
     map[i] = mini_load(distinct->indices.data + i * distinct->width, distinct->width);
   }
-  remap_keys(self, 0, joined.length);
+  remap_keys(self, self->settled_keys, joined.length);
   mini_array unique = *distinct->items;
   *distinct->items = *merged;
   *merged = unique;
   merged->parent = self->keys;
   return mini_validity_append(&merged->validity, NULL, 0, merged->length);
+}
+
+/* Spoils `map`. */
+static mini_status drop_repeats(mini_workspace *work, merger *self) {
+  const mini_array *merged = self->keys->children;
+  if (!self->joined || merged->length == 0 || !can_search(merged->field)) return MINI_OK;
+  mini_distinct distinct = {0};
+  mini_status status = keep_distinct(work, self, &distinct);
+  mini_distinct_free(&distinct);
+  self->settled_keys = self->keys->length;
+  self->settled_weight = weight_of(merged);
+  return status;
 }
 
 static bool is_same_dictionary(const mini_view *a, const mini_view *b) {
@@ -112,20 +138,22 @@ static bool is_same_dictionary(const mini_view *a, const mini_view *b) {
   return mini_view_equal(a, b);
 }
 
-static mini_status append_keys(merger *self, runs all) {
+static mini_status append_keys(mini_workspace *work, merger *self, runs all) {
+  mini_array *merged = self->keys->children;
   for (size_t i = 0; i < all.count; i++) {
     const mini_view *entries = all.items[i].leaf->children;
     if (self->entries && is_same_dictionary(self->entries, entries)) {
       self->entries = entries;
     } else {
+      if (weight_of(merged) > JOINED_PER_DISTINCT * self->settled_weight + JOINED_SLACK_BYTES)
+        MINI_TRY(drop_repeats(work, self));
       MINI_TRY(map_entries(self, entries));
     }
     uint64_t start = self->keys->length;
     MINI_TRY(mini_array_append_values(self->keys, all.items[i].leaf, all.items[i].slots));
     if (!self->same_keys) remap_keys(self, start, entries->length);
   }
-  mini_array *merged = self->keys->children;
-  if (merged->length) return MINI_OK;
+  if (merged->length) return drop_repeats(work, self);
   /* Even the key under a null must point at an entry. */
   MINI_TRY(mini_validity_append(&merged->validity, NULL, 0, 1));
   return mini_array_append_filler(merged, 1);
@@ -135,13 +163,7 @@ static mini_status append_runs(mini_workspace *work, mini_array *array, runs all
   if (array->field->kind == MINI_KIND_DICTIONARY) {
     merger self = {.keys = array, .map = mini_buffer_empty(array->data.context)};
     mini_interner_init(&self.interner, array->children);
-    mini_status status = append_keys(&self, all);
-    mini_distinct distinct = {0};
-    if (status == MINI_OK && self.joined && array->children->length &&
-        can_search(array->children->field)) {
-      status = drop_repeats(work, &self, &distinct);
-    }
-    mini_distinct_free(&distinct);
+    mini_status status = append_keys(work, &self, all);
     mini_interner_free(&self.interner);
     mini_buffer_free(&self.map);
     return status;

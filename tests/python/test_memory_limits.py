@@ -104,6 +104,51 @@ def test_a_budget_that_leaves_no_room_to_decode(skewed):
     assert_streams(file.scan(read_ahead_bytes=7 * MIB), table)
 
 
+@pytest.fixture(scope="module")
+def small_pages():
+    """Arrow dictionaries that change, beside text of uneven size."""
+    rng = np.random.default_rng(2)
+
+    def keys():
+        parts = ([f"{part}-{i:020}" for i in rng.integers(0, 3000, 2000)] for part in range(4))
+        return pa.chunked_array([pa.array(part).dictionary_encode() for part in parts])
+
+    texts = [rng.bytes(500).hex() for _ in range(100)]
+    text = [texts[rng.integers(100)] if i // 2000 % 2 else "s" for i in range(8000)]
+    return written(pa.table({"id": range(8000), "a": keys(), "b": keys(), "text": text}), page_bytes=20_000)
+
+
+def needed_by_row(source, row):
+    context = libmini.Context(threads=1)
+    libmini.open(source).scan(start=row, stop=row + 1, context=context).read_all()
+    return context.memory.peak
+
+
+@pytest.mark.parametrize("source", [bytes, io.BytesIO])
+def test_any_limit_that_holds_one_row_will_do(small_pages, source):
+    least = max(needed_by_row(source(small_pages), row) for row in range(0, 8000, 100))
+    for limit in range(least + 20_000, 2 * least, 4999):
+        scan = libmini.open(source(small_pages)).scan(context=libmini.Context(threads=1, memory_limit=limit))
+        assert sum(map(len, scan)) == 8000
+
+
+@pytest.mark.parametrize("kind", [pa.int16(), pa.int64(), pa.string()], ids=str)
+def test_merging_dictionaries_takes_memory_for_their_distinct_entries(lance, tmp_path, kind):
+    rng = np.random.default_rng(3)
+
+    def part(index):
+        entries = pa.array(rng.permutation(5000) + index, mask=np.arange(5000) < index % 2).cast(kind)
+        keys = pa.array(rng.integers(1, 5000, 100), pa.int32(), mask=rng.random(100) < 0.1)
+        return pa.DictionaryArray.from_arrays(keys, entries)
+
+    table = pa.table({"c": pa.chunked_array([part(index) for index in range(600)])})
+    context = libmini.Context(threads=1)
+    libmini.write(tmp_path / "f", table, context=context)
+    assert context.memory.peak < 8 * MIB
+    for back in pa.table(libmini.open(tmp_path / "f").scan()), lance.read(tmp_path / "f"):
+        assert back["c"].cast(kind).equals(table["c"].cast(kind))
+
+
 def test_many_small_batches_are_written():
     batch = pa.record_batch({"x": [1], "y": [2]})
     assert len(libmini.open(written([batch] * 50_000, memory_limit=8 * MIB))) == 50_000

@@ -111,6 +111,7 @@ class Scan:
         cursor = self._cursor()
         while batch := cursor.decode(1):
             yield Batch(batch)
+            del batch  # or it would count against a memory limit while the next is decoded
 
     def __repr__(self) -> str:
         return f"<libmini.Scan: {self.num_rows:,} rows, {summary(self.schema)}>"
