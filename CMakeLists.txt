@@ -5,7 +5,7 @@ cmake_minimum_required(VERSION 3.20)
 file(STRINGS include/mini.h mini_version REGEX "^#define MINI_VERSION_(MAJOR|MINOR|PATCH) ")
 list(TRANSFORM mini_version REPLACE "^.* " "")
 list(JOIN mini_version "." mini_version)
-project(libmini VERSION ${mini_version} DESCRIPTION "Reads and writes Lance columnar files"
+project(libmini VERSION ${mini_version} DESCRIPTION "Reads and writes Lance files and datasets"
         LANGUAGES C)
 
 set(mini_standalone OFF)

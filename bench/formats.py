@@ -13,6 +13,8 @@ import libmini
 class Format:
     """One file format behind the calls that are timed."""
 
+    takes = True  # whether it can read chosen rows
+
     def prepare(self, table: pa.Table) -> pa.Table:
         """The table as this format's users would hold it. It is not timed."""
         return table
@@ -142,8 +144,30 @@ class Vortex(Format):
         return file.scan(columns, indices=self.lib.array(pa.array(rows, pa.uint64()))).to_arrow().read_all()
 
 
+class Polars(Format):
+    """Parquet through Polars' own reader and writer, to and from its frames, with pyarrow's Snappy."""
+
+    takes = False
+
+    def __init__(self) -> None:
+        import polars
+
+        self.lib = polars
+
+    def prepare(self, table: pa.Table) -> Any:
+        return self.lib.DataFrame(table)
+
+    def write(self, path: str, table: Any) -> None:
+        table.write_parquet(path, compression="snappy")
+
+    def scan(self, path: str) -> Any:
+        return self.lib.read_parquet(path)
+
+
 class Arrow(Format):
-    """An uncompressed Arrow file, which shows the cost of only moving the bytes. It takes no rows."""
+    """An uncompressed Arrow file, which shows the cost of only moving the bytes."""
+
+    takes = False
 
     def write(self, path: str, table: pa.Table) -> None:
         with pa.ipc.new_file(path, table.schema) as writer:
@@ -160,5 +184,6 @@ FORMATS: dict[str, Callable[[], Format]] = {
     "lance-ds": LanceDataset,
     "parquet": Parquet,
     "vortex": Vortex,
+    "polars": Polars,
     "arrow": Arrow,
 }

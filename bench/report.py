@@ -16,15 +16,16 @@ MEASURES = {
     "size": "File size",
 }
 LANCE = ("lance", "lance-ds")
-OTHERS = ("parquet", "vortex")
+PEERS = (*LANCE, "parquet", "polars", "vortex")
 
 
 def advantage(results: Results, peers: Sequence[str], measure: str) -> Figures:
     """For each workload, the best of `peers` divided by libmini: above 1, libmini is ahead."""
     return {
-        name: min(formats[peer][measure] for peer in peers if peer in formats) / formats["mini"][measure]
+        name: min(formats[peer][measure] for peer in peers if measure in formats.get(peer, ()))
+        / formats["mini"][measure]
         for name, formats in results.items()
-        if "mini" in formats and any(peer in formats for peer in peers)
+        if "mini" in formats and any(measure in formats.get(peer, ()) for peer in peers)
     }
 
 

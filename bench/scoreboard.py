@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""libmini beside Lance, Parquet and Vortex, on the same tables, in one run.
+"""libmini beside Lance, Parquet (by pyarrow and by Polars) and Vortex, on the same tables, in one run.
 
 Every format is called through its Python package with its default settings and all cores, takes and
 returns Arrow, and reads from the page cache. Formats take turns within each round, and the median round
@@ -17,16 +17,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-import chart
 from extras import EXTRAS
-from formats import FORMATS, Arrow, Format, Mini
-from report import LANCE, OTHERS, Results, advantage_table, figure_table, ratio_table
+from formats import FORMATS, Format, Mini
+from report import LANCE, PEERS, Results, advantage_table, figure_table, ratio_table
 from timing import Figures, medians, timed
 from workloads import WORKLOADS, load
 
 LEGEND = """scan: open and read all | take1: one row from an open file | take1k: 1,000 scattered rows
 cold: open and read one row of 3 columns | times are in ms, and sizes in MB"""
-PACKAGES = ("libmini", "pylance", "pyarrow", "vortex-data")
+PACKAGES = ("libmini", "pylance", "pyarrow", "vortex-data", "polars")
 
 
 def one_round(form: Format, table: pa.Table, folder: Path, rng: np.random.Generator) -> Figures:
@@ -37,7 +36,7 @@ def one_round(form: Format, table: pa.Table, folder: Path, rng: np.random.Genera
     figures = {"write": timed(lambda: form.write(path, table), least=0)}
     figures["size"] = sum(p.stat().st_size for p in folder.rglob("*") if p.is_file()) / 1e6
     figures["scan"] = timed(lambda: form.scan(path))
-    if isinstance(form, Arrow):
+    if not form.takes:
         return figures
     handle, some = form.open(path), rows(1000)
     taken = form.take(handle, some)
@@ -107,7 +106,6 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--extras", type=listed, default=list(EXTRAS), help=",".join(EXTRAS))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--json", type=Path, help="where to write the figures")
-    parser.add_argument("--chart", type=Path, help="where to draw them, as SVG")
     args = parser.parse_args()
     for given, known in ((args.workloads, WORKLOADS), (args.formats, FORMATS), (args.extras, EXTRAS)):
         for name in set(given) - set(known):
@@ -126,15 +124,13 @@ def main() -> None:
         results[name] = measure(table, formats, args.rounds)
         title = f"{name}: {len(table):,} rows, {table.nbytes / 1e6:.0f} MB"
         print(f"\n{figure_table(title, results[name])}", flush=True)
-    for label, peers in (("Lance", LANCE), ("Best of Parquet and Vortex", OTHERS)):
+    for label, peers in (("Lance", LANCE), ("Best peer", PEERS)):
         if formats.keys() & peers:
             print(f"\n{advantage_table(f'{label} ÷ libmini', results, peers)}", flush=True)
     if extras := measure_extras(args.workloads, args.extras, args.rounds):
         print(f"\n{ratio_table('Other comparisons', extras, args.workloads)}")
     if args.json:
         args.json.write_text(json.dumps({"formats": results, "extras": extras}, indent=1))
-    if args.chart:
-        args.chart.write_text(chart.draw(results))
 
 
 if __name__ == "__main__":

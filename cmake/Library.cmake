@@ -17,8 +17,14 @@ add_dependencies(mini_objects mini_generated)
 mini_see_internals(mini_objects PRIVATE)
 mini_set_flags(mini_objects)
 set_source_files_properties(${mini_generated_files} PROPERTIES COMPILE_OPTIONS -w)
+# Without optimisation GCC's gathers are macros, which trip this warning by themselves.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/kernels/avx512.c PROPERTIES
+  COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-Wno-sign-conversion>)
 # The bundling step below needs machine code, whatever a parent project or a packager asks for.
 target_compile_options(mini_objects PRIVATE -fno-lto -fno-semantic-interposition)
+# With a section for each function, a host's --gc-sections drops what it does not call.
+target_compile_options(mini_objects PRIVATE -ffunction-sections -fdata-sections)
+target_compile_definitions(mini_objects PRIVATE $<$<BOOL:${MINI_SYSTEM_LIBS}>:MINI_SYSTEM_LIBS>)
 set_target_properties(mini_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden
   INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
@@ -46,31 +52,53 @@ if(APPLE)
   if(NOT MINI_SYSTEM_LIBS)
     message(FATAL_ERROR "Bundling needs ELF tools: configure with -DMINI_SYSTEM_LIBS=ON")
   endif()
-  set(mini_code $<TARGET_OBJECTS:mini_objects>)
+  set(mini_static_code $<TARGET_OBJECTS:mini_objects>)
+  set(mini_shared_code ${mini_static_code})
   add_custom_target(mini_bundle)
 else()
   # Hidden visibility does not stop clashes between static archives. So everything is linked into
   # one object, in which all but the public names are then made local. That also lets distributions'
   # archives, which are compiled for executables, be part of a shared object.
-  set(mini_code ${PROJECT_BINARY_DIR}/mini_bundle.o)
+  #
+  # --unique keeps apart the sections of static functions that share a name, so that using one does
+  # not keep the others.
+  set(mini_shared_code ${PROJECT_BINARY_DIR}/mini_exported.o)
   set(mini_symbols ${PROJECT_BINARY_DIR}/public_symbols.txt)
+  set(mini_hiding_source ${PROJECT_BINARY_DIR}/hide_symbols.c)
   mini_write_public_symbols(${mini_symbols})
   add_custom_command(
-    OUTPUT ${mini_code}
-    COMMAND ${CMAKE_LINKER} -r -o ${mini_code}.all $<TARGET_OBJECTS:mini_objects>
+    OUTPUT ${mini_shared_code} ${mini_hiding_source}
+    COMMAND ${CMAKE_LINKER} -r --unique -o ${mini_shared_code} $<TARGET_OBJECTS:mini_objects>
             ${mini_bundled_libraries}
-    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${mini_symbols} ${mini_code}.all ${mini_code}
-    COMMAND ${CMAKE_COMMAND} -E rm ${mini_code}.all
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${mini_symbols} ${mini_shared_code}
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=${mini_shared_code}
+            -DSOURCE=${mini_hiding_source} -P ${CMAKE_CURRENT_LIST_DIR}/HideSymbols.cmake
     DEPENDS $<TARGET_OBJECTS:mini_objects> ${mini_bundled_libraries} ${mini_symbols}
     COMMENT "Bundling libmini into one object"
     COMMAND_EXPAND_LISTS VERBATIM)
-  add_custom_target(mini_bundle DEPENDS ${mini_code})
+
+  # In the archive's copy the public names are hidden. Otherwise a plugin that links it would export
+  # them, and its calls could reach another plugin's version.
+  set(mini_static_code ${PROJECT_BINARY_DIR}/mini_bundle.o)
+  add_library(mini_hiding OBJECT ${mini_hiding_source})
+  add_dependencies(mini_hiding mini_objects)
+  target_compile_options(mini_hiding PRIVATE -fno-lto -w)
+  set_target_properties(mini_hiding PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
+  add_custom_command(
+    OUTPUT ${mini_static_code}
+    COMMAND ${CMAKE_LINKER} -r --unique -o ${mini_static_code} ${mini_shared_code}
+            $<TARGET_OBJECTS:mini_hiding>
+    DEPENDS ${mini_shared_code} $<TARGET_OBJECTS:mini_hiding>
+    COMMENT "Hiding the archive's symbols"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(mini_bundle DEPENDS ${mini_shared_code} ${mini_static_code})
+  add_dependencies(mini_bundle mini_hiding)
 endif()
 add_dependencies(mini_bundle mini_objects)
 
 foreach(kind static shared)
   string(TOUPPER ${kind} type)
-  add_library(mini_${kind} ${type} ${mini_code})
+  add_library(mini_${kind} ${type} ${mini_${kind}_code})
   add_library(mini::${kind} ALIAS mini_${kind})
   add_dependencies(mini_${kind} mini_bundle)
   set_target_properties(mini_${kind} PROPERTIES

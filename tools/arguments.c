@@ -2,8 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "path.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define ROWS_HELP                                                                \
@@ -11,39 +14,60 @@
   "Rows count from 0, or from the end if negative. STOP is not included, and\n"  \
   "either end of a range may be left out.\n"
 #define FORM_HELP "The output is a table on a terminal, and JSON Lines otherwise.\n"
+#define PATH_HELP "PATH is a Lance file, or the directory of a dataset.\n"
 
 static const command commands[] = {
-    {COMMAND_INSPECT, "inspect", "FILE", 1, 1, run_inspect,
-     "Show the schema, and how each column is stored", "Only the metadata is read.\n"},
-    {COMMAND_HEAD, "head", "FILE", 1, 1, run_rows, "Print the first rows", FORM_HELP},
-    {COMMAND_CAT, "cat", "FILE", 1, 1, run_rows, "Print every row", FORM_HELP ROWS_HELP},
-    {COMMAND_TAKE, "take", "FILE ROWS...", 1, SIZE_MAX, run_rows,
-     "Print the given rows, in the given order", FORM_HELP ROWS_HELP},
-    {COMMAND_VERIFY, "verify", "FILE...", 1, SIZE_MAX, run_verify,
-     "Read and check everything in each file",
+    {COMMAND_INSPECT, "inspect", "PATH", 1, 1, run_inspect,
+     "Show the schema, and how the rows are stored",
+     PATH_HELP "Given a LanceDB folder, it lists the tables. No row is read.\n"},
+    {COMMAND_HEAD, "head", "PATH", 1, 1, run_rows, "Print the first rows", PATH_HELP FORM_HELP},
+    {COMMAND_CAT, "cat", "PATH", 1, 1, run_rows, "Print every row", PATH_HELP FORM_HELP ROWS_HELP},
+    {COMMAND_TAKE, "take", "PATH ROWS...", 1, SIZE_MAX, run_rows,
+     "Print the given rows, in the given order", PATH_HELP FORM_HELP ROWS_HELP},
+    {COMMAND_COUNT, "count", "PATH", 1, 1, run_count, "Print the number of rows", PATH_HELP},
+    {COMMAND_VERIFY, "verify", "PATH...", 1, SIZE_MAX, run_verify,
+     "Read and check everything in each file or dataset",
      "A file without checksums is checked for all that can be without them.\n"},
     {COMMAND_REWRITE, "rewrite", "IN OUT", 2, 2, run_rewrite,
      "Copy a file to another version or compression",
      "The copy has checksums and statistics, and keeps field ids, metadata and\n"
      "global buffers. OUT appears whole or not at all, and may be IN itself.\n"},
+    {COMMAND_LOG, "log", "DATASET", 1, 1, run_log, "List the versions of a dataset",
+     "The newest comes first. With --at, the list begins at that version.\n"},
+    {COMMAND_COMPACT, "compact", "DATASET", 1, 1, run_compact,
+     "Join small fragments, and drop their deleted rows",
+     "It commits a new version and removes no file: see 'mini cleanup'.\n"
+     "The rows that it rewrites move to the end of the dataset.\n"},
+    {COMMAND_CLEANUP, "cleanup", "DATASET", 1, 1, run_cleanup,
+     "Remove old versions, and the files that only they use",
+     "The latest version and the tagged ones always stay. A file that no version\n"
+     "names goes once it is 7 days old. AGE is a number and one of the units\n"
+     "s, h, d and w, such as 30d.\n"},
 };
 
 /* ---- Values -------------------------------------------------------------------------------- */
 
-static void append(string_list *list, const char *item) {
-  list->items = (const char **)grow((void *)list->items, list->count, sizeof(const char *));
-  list->items[list->count++] = item;
+/* Reports a path that is wrong. */
+static bool append_path(string_list *list, const char *typed) {
+  char *path = resolve_path(typed);
+  if (path) list_append(list, path);
+  return path != NULL;
+}
+
+static void free_paths(string_list *list) {
+  for (size_t i = 0; i < list->count; i++) free((void *)list->items[i]);
+  free((void *)list->items);
 }
 
 /* Splits at each comma that is not between backticks. */
 static void append_split(string_list *list, char *items) {
   bool quoted = false;
-  append(list, items);
+  list_append(list, items);
   for (char *at = items; *at; at++) {
     if (*at == '`') quoted = !quoted;
     if (*at != ',' || quoted) continue;
     *at = '\0';
-    append(list, at + 1);
+    list_append(list, at + 1);
   }
 }
 
@@ -52,6 +76,18 @@ static bool parse_number(const char *word, uint64_t least, uint64_t most, uint64
   errno = 0;
   *out = strtoull(word, &end, 10);
   return isdigit((unsigned char)word[0]) && !*end && errno == 0 && *out >= least && *out <= most;
+}
+
+/* A number without a unit is refused: if days were meant, seconds would remove too much. */
+static bool parse_age(const char *word, uint64_t *seconds) {
+  static const char units[] = "shdw"; /* "1m" could be typed for a month, and remove far more */
+  static const uint64_t unit_seconds[] = {1, 3600, 86400, 604800};
+  char *end = NULL;
+  uint64_t count = strtoull(word, &end, 10);
+  const char *unit = *end ? strchr(units, *end) : NULL;
+  if (!isdigit((unsigned char)word[0]) || !unit || end[1] || count > UINT32_MAX) return false;
+  *seconds = count * unit_seconds[unit - units];
+  return true;
 }
 
 /* Finds `word` among choices that are written as "a|b|c". */
@@ -70,6 +106,14 @@ typedef enum option_id {
   OPTION_COLUMNS,
   OPTION_ROW_LIMIT,
   OPTION_ROWS,
+  OPTION_WHERE,
+  OPTION_AT,
+  OPTION_BRANCH,
+  OPTION_ALLOW,
+  OPTION_MOVED_FROM,
+  OPTION_FRAGMENT_ROWS,
+  OPTION_OLDER_THAN,
+  OPTION_DRY_RUN,
   OPTION_JSON,
   OPTION_TABLE,
   OPTION_MAX_WIDTH,
@@ -79,6 +123,7 @@ typedef enum option_id {
   OPTION_VERSION,
   OPTION_COMPRESSION,
   OPTION_LEVEL,
+  OPTION_FORCE,
   OPTION_THREADS,
   OPTION_QUIET,
   OPTION_HELP
@@ -95,7 +140,8 @@ typedef struct option {
 
 enum {
   PRINTING = COMMAND_HEAD | COMMAND_CAT | COMMAND_TAKE,
-  WORKING = COMMAND_VERIFY | COMMAND_REWRITE
+  READING = PRINTING | COMMAND_INSPECT | COMMAND_COUNT | COMMAND_VERIFY,
+  WORKING = COMMAND_VERIFY | COMMAND_REWRITE | COMMAND_COMPACT
 };
 
 static const option options[] = {
@@ -103,6 +149,23 @@ static const option options[] = {
      "Only these columns, such as id,point.x"},
     {OPTION_ROW_LIMIT, COMMAND_HEAD, "-n", "--rows", "COUNT", "How many rows (default: 10)"},
     {OPTION_ROWS, COMMAND_CAT | COMMAND_TAKE, "-r", "--rows", "ROWS", "These rows"},
+    {OPTION_WHERE, COMMAND_HEAD | COMMAND_CAT | COMMAND_COUNT, "-w", "--where", "FILTER",
+     "Only rows that match, such as \"city = 'Oslo'\""},
+    {OPTION_AT, READING | COMMAND_LOG, NULL, "--at", "VERSION|TAG",
+     "This version of a dataset (default: the latest)"},
+    {OPTION_BRANCH, READING | COMMAND_LOG, NULL, "--branch", "NAME",
+     "This branch of a dataset (default: main)"},
+    {OPTION_ALLOW, READING | COMMAND_LOG | COMMAND_COMPACT, NULL, "--allow", "PATH",
+     "Let a dataset read this path outside itself"},
+    {OPTION_MOVED_FROM, READING, NULL, "--moved-from", "PATH",
+     "Where a dataset lay when its branch was made"},
+    {OPTION_FRAGMENT_ROWS, COMMAND_COMPACT, NULL, "--fragment-rows", "COUNT",
+     "Most rows in a new fragment (default: 1048576)"},
+    {OPTION_OLDER_THAN, COMMAND_CLEANUP, NULL, "--older-than", "AGE",
+     "Keep what was the latest within AGE (default: 14d)"},
+    {OPTION_DRY_RUN, COMMAND_CLEANUP, "-n", "--dry-run", NULL,
+     "List what would be removed, and remove nothing"},
+    {OPTION_JSON, COMMAND_LOG, NULL, "--json", NULL, "Print JSON Lines"},
     {OPTION_JSON, COMMAND_INSPECT, NULL, "--json", NULL, "Print one JSON object, pages included"},
     {OPTION_JSON, PRINTING, NULL, "--json", NULL, "Print JSON Lines, even on a terminal"},
     {OPTION_TABLE, PRINTING, NULL, "--table", NULL, "Print a table, even to a pipe or file"},
@@ -112,17 +175,20 @@ static const option options[] = {
      "How to show blob columns (default: stored)"},
     {OPTION_NO_CHECKSUMS, PRINTING, NULL, "--no-checksums", NULL,
      "Ignore checksums; damaged data may print wrong"},
-    {OPTION_PAGES, COMMAND_INSPECT, "-p", "--pages", NULL, "List every page too"},
+    {OPTION_PAGES, COMMAND_INSPECT, "-p", "--pages", NULL,
+     "List every page, or every fragment and file"},
     {OPTION_VERSION, COMMAND_REWRITE, NULL, "--version", "2.1|2.2",
      "Format of OUT (default: that of IN; 2.2 for 2.0)"},
     {OPTION_COMPRESSION, COMMAND_REWRITE, NULL, "--compression", "auto|none|lz4|zstd|fsst",
-     "Compression of OUT (default: auto)"},
+     "Compression of OUT (default: that of IN)"},
     {OPTION_LEVEL, COMMAND_REWRITE, NULL, "--compression-level", "LEVEL",
      "Level of zstd, from 1 to 22"},
-    {OPTION_THREADS, PRINTING | WORKING, "-j", "--threads", "COUNT",
+    {OPTION_FORCE, COMMAND_REWRITE, "-f", "--force", NULL,
+     "Replace OUT even if it is no Lance file"},
+    {OPTION_THREADS, PRINTING | COMMAND_COUNT | WORKING, "-j", "--threads", "COUNT",
      "Most threads to use (default: one for each CPU)"},
-    {OPTION_QUIET, WORKING, "-q", "--quiet", NULL, "Print nothing but errors"},
-    {OPTION_HELP, COMMAND_INSPECT | PRINTING | WORKING, "-h", "--help", NULL, "Print this help"},
+    {OPTION_QUIET, WORKING | COMMAND_CLEANUP, "-q", "--quiet", NULL, "Print nothing but errors"},
+    {OPTION_HELP, UINT_MAX, "-h", "--help", NULL, "Print this help"},
 };
 
 static void apply_switch(const option *given, request *out) {
@@ -131,6 +197,8 @@ static void apply_switch(const option *given, request *out) {
     case OPTION_TABLE: out->form = FORM_TABLE; break;
     case OPTION_NO_CHECKSUMS: out->no_checksums = true; break;
     case OPTION_PAGES: out->pages = true; break;
+    case OPTION_DRY_RUN: out->dry_run = true; break;
+    case OPTION_FORCE: out->force = true; break;
     case OPTION_QUIET: out->quiet = true; break;
     default: out->help = true; break;
   }
@@ -145,7 +213,16 @@ static bool apply_value(const option *given, char *value, request *out) {
     case OPTION_MAX_WIDTH: return parse_number(value, 0, UINT32_MAX, &out->max_width);
     case OPTION_THREADS: return parse_number(value, 1, 1024, &out->threads);
     case OPTION_BLOBS: return parse_choice(value, given->value, &out->blobs);
-    case OPTION_COMPRESSION: return parse_choice(value, given->value, &out->compression);
+    case OPTION_WHERE: list_append(&out->filters, value); return true;
+    case OPTION_AT: out->at = value; return value[0];
+    case OPTION_BRANCH: out->branch = value; return value[0];
+    case OPTION_ALLOW: return value[0] && append_path(&out->allowed, value);
+    case OPTION_MOVED_FROM: list_append(&out->moved_from, value); return value[0];
+    case OPTION_FRAGMENT_ROWS: return parse_number(value, 1, UINT32_MAX, &out->fragment_rows);
+    case OPTION_OLDER_THAN: out->has_older_than = true; return parse_age(value, &out->older_than);
+    case OPTION_COMPRESSION:
+      out->has_compression = true;
+      return parse_choice(value, given->value, &out->compression);
     case OPTION_VERSION:
       if (!parse_choice(value, given->value, &out->format)) return false;
       out->format += MINI_FORMAT_2_1;
@@ -242,15 +319,18 @@ bool parse_request(char **words, request *out) {
       if (!parse_option(words, &at, out)) return false;
     } else if (out->command->id == COMMAND_TAKE && out->operands.count > 0) {
       append_split(&out->rows, words[at]);
-    } else {
-      append(&out->operands, words[at]);
+    } else if (!append_path(&out->operands, words[at])) {
+      return false;
     }
   }
   return out->help || check_request(out);
 }
 
 void request_free(request *asked) {
-  free((void *)asked->operands.items);
+  free_paths(&asked->operands);
+  free_paths(&asked->allowed);
+  free((void *)asked->moved_from.items);
+  free((void *)asked->filters.items);
   free((void *)asked->columns.items);
   free((void *)asked->rows.items);
 }
@@ -269,7 +349,9 @@ static void add_option_help(text *out, const option *about) {
 }
 
 static void add_program_help(text *out) {
-  text_add(out, "Usage: mini COMMAND [OPTIONS] FILE\n\nLook into Lance files.\n\nCommands:\n");
+  text_add(
+      out,
+      "Usage: mini COMMAND [OPTIONS] PATH\n\nLook into Lance files and datasets.\n\nCommands:\n");
   for (size_t i = 0; i < COUNT(commands); i++) {
     text_format(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
   }

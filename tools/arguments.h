@@ -10,7 +10,11 @@ typedef enum command_id {
   COMMAND_CAT = 4,
   COMMAND_TAKE = 8,
   COMMAND_VERIFY = 16,
-  COMMAND_REWRITE = 32
+  COMMAND_REWRITE = 32,
+  COMMAND_COUNT = 64,
+  COMMAND_LOG = 128,
+  COMMAND_COMPACT = 256,
+  COMMAND_CLEANUP = 512
 } command_id;
 
 typedef struct command {

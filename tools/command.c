@@ -8,6 +8,11 @@
 
 #include "unicode.h"
 
+void list_append(string_list *list, const char *item) {
+  list->items = (const char **)grow((void *)list->items, list->count, sizeof(const char *));
+  list->items[list->count++] = item;
+}
+
 void report(const char *format, ...) {
   char message[8192]; /* a whole path and a whole mini_error */
   va_list arguments;
@@ -32,39 +37,44 @@ static bool names_path(const char *message, const char *path) {
   return false;
 }
 
+/* A refusal of an outside path ends in the library's name for consent, and ours is --allow. */
+static text in_our_terms(mini_status status, const char *message) {
+  static const char ending[] = " in allow_paths";
+  text said = {0};
+  text_add(&said, message);
+  size_t kept = said.size - strlen(ending);
+  if (status == MINI_NOT_ALLOWED && kept < said.size && strcmp(message + kept, ending) == 0) {
+    text_truncate(&said, kept);
+    text_add(&said, " with --allow");
+  }
+  return said;
+}
+
 outcome conclude(mini_status status, const char *path, const mini_error *err) {
   if (status == MINI_OK) return SUCCEEDED;
   if (status == MINI_CANCELLED) return FAILED; /* the user did it, and knows */
+  text message = in_our_terms(status, err->message);
   if (status != MINI_INVALID_ARGUMENT && names_path(err->message, path)) {
-    report("%s", err->message);
+    report("%s", text_string(&message));
   } else {
-    report("%s: %s", path, err->message);
+    report("%s: %s", path, text_string(&message));
   }
+  text_free(&message);
   return FAILED;
 }
 
-mini_status input_open(input *in, const request *asked, const char *path, mini_error *err) {
-  *in = (input){.info = MINI_INIT(mini_file_info), .options = MINI_INIT(mini_read_options)};
-  in->columns = (mini_columns){.names = asked->columns.items, .count = asked->columns.count};
-  in->options.columns = asked->columns.count > 0 ? &in->columns : NULL;
-  in->options.blobs = asked->blobs;
-
-  mini_context_options context_options = MINI_INIT(mini_context_options);
-  context_options.threads = asked->threads ? (uint32_t)asked->threads : mini_cpu_count();
-  mini_status status = mini_context_create(&context_options, &in->context, err);
-  if (status != MINI_OK) return status;
-
-  mini_file_options file_options = MINI_INIT(mini_file_options);
-  file_options.context = in->context;
-  file_options.flags = asked->no_checksums ? MINI_FILE_NO_CHECKSUMS : 0;
-  status = mini_file_open_path(path, &file_options, &in->file, err);
-  if (status == MINI_OK) mini_file_describe(in->file, &in->info);
+mini_status fail(mini_error *err, mini_status status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(err->message, sizeof err->message, format, arguments);
+  va_end(arguments);
   return status;
 }
 
-void input_close(input *in) {
-  mini_file_close(in->file);
-  mini_context_release(in->context);
+void add_instant(text *out, int64_t nanoseconds) {
+  mini_value instant = {.kind = MINI_VALUE_INSTANT, .as_int = nanoseconds / 1000000000};
+  char spelled[MINI_VALUE_TEXT_SIZE];
+  text_add_bytes(out, spelled, mini_value_print(&instant, spelled, sizeof spelled));
 }
 
 void add_format_version(text *out, uint32_t format) {

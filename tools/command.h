@@ -14,13 +14,22 @@ typedef struct string_list {
   size_t count;
 } string_list;
 
-/* What the command line asks for. The strings lie in argv. */
+void list_append(string_list *list, const char *item);
+
+/* What the command line asks for. The strings lie in argv, but for the paths, which it owns. */
 typedef struct request {
   const struct command *command;
-  string_list operands;
+  string_list operands; /* paths, as is the next */
+  string_list allowed;
+  string_list moved_from;
+  string_list filters; /* all must hold */
   string_list columns;
   string_list rows;
-  uint64_t row_limit; /* of head */
+  const char *at; /* a version or a tag */
+  const char *branch;
+  uint64_t fragment_rows;
+  uint64_t older_than; /* seconds */
+  uint64_t row_limit;  /* of head */
   uint64_t max_width;
   uint64_t threads;
   output_form form;
@@ -28,8 +37,12 @@ typedef struct request {
   uint32_t format; /* 0: as the input */
   uint32_t compression;
   int32_t level;
+  bool has_compression; /* else it is as the input's */
+  bool has_older_than;
+  bool dry_run;
   bool pages;
   bool no_checksums;
+  bool force;
   bool quiet;
   bool help;
 } request;
@@ -37,8 +50,12 @@ typedef struct request {
 /* Each adds what it prints to `out`, and reports its own failures. */
 outcome run_inspect(const request *asked, text *out);
 outcome run_rows(const request *asked, text *out); /* head, cat and take */
+outcome run_count(const request *asked, text *out);
+outcome run_log(const request *asked, text *out);
 outcome run_verify(const request *asked, text *out);
 outcome run_rewrite(const request *asked, text *out);
+outcome run_compact(const request *asked, text *out);
+outcome run_cleanup(const request *asked, text *out);
 
 /* Prints one escaped line to standard error. */
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
@@ -46,18 +63,12 @@ __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 /* Reports `err` unless `status` is MINI_OK. */
 outcome conclude(mini_status status, const char *path, const mini_error *err);
 
-typedef struct input {
-  mini_context *context;
-  mini_file *file;
-  mini_file_info info;
-  mini_columns columns;
-  mini_read_options options; /* as the request has them; they point into this struct */
-} input;
+/* Writes a message of the command's own to `err`, and gives `status`. */
+__attribute__((format(printf, 3, 4))) mini_status fail(mini_error *err, mini_status status,
+                                                       const char *format, ...);
 
-/* Call input_close() whether or not it succeeds. */
-mini_status input_open(input *in, const request *asked, const char *path, mini_error *err);
-void input_close(input *in);
-
+/* "2024-02-29T13:45:00Z", to the second. */
+void add_instant(text *out, int64_t nanoseconds);
 void add_format_version(text *out, uint32_t format);
 
 /* The columns of the terminal behind `fd`, or 0 if there is none or it does not say. */

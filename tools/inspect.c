@@ -1,51 +1,21 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "lancedb.h"
+#include "metadata.h"
 #include "number.h"
 #include "progress.h"
 #include "survey.h"
 #include "table.h"
-#include "type.h"
 #include "unicode.h"
 
-enum { BAR_WIDTH = 12, METADATA_WIDTH = 60 };
-
-/* Titles are written "left" or ">right", and end in NULL. */
-static table table_with(const char *const *titles) {
-  table grid = {0};
-  for (; *titles; titles++) {
-    bool right = **titles == '>';
-    table_add_title(&grid, *titles + right, right ? ALIGN_RIGHT : ALIGN_LEFT);
-  }
-  return grid;
-}
-
-/* Prints the table as a paragraph, unless it has no rows, and frees it. */
-static void end_table(table *grid, text *out) {
-  if (grid->cell_count > 0) {
-    text_add(out, "\n");
-    table_print(grid, out);
-  }
-  table_free(grid);
-}
-
-static void add_overview(text *out, const char *path, const survey *found) {
-  bool has_statistics = false;
-  for (uint32_t i = 0; i < found->column_count; i++) {
-    if (found->columns[i].info.has_statistics) has_statistics = true;
-  }
-  add_escaped(out, path, ESCAPE_PLAIN);
-  text_add(out, ": Lance ");
-  add_format_version(out, found->info.format);
-  text_add(out, ", ");
-  add_count_of(out, found->info.rows, "row");
-  text_add(out, ", ");
-  add_size(out, found->info.bytes);
-  text_add(out, " (metadata ");
-  add_size(out, found->info.metadata_bytes);
-  text_format(out, "), %schecksums, %sstatistics\n", found->info.has_checksums ? "" : "no ",
-              has_statistics ? "" : "no ");
-}
+enum {
+  BAR_WIDTH = 12,
+  METADATA_WIDTH = 60,
+  BOUND_WIDTH = 24,
+  FRAGMENTS_SHOWN = 20 /* without --pages */
+};
 
 /* Adds "key=value", cut short if it is long. */
 static void add_entry(text *out, const metadata_cursor *entry) {
@@ -58,9 +28,31 @@ static void add_entry(text *out, const metadata_cursor *entry) {
   text_free(&line);
 }
 
+static void add_bound_cell(table *grid, const surveyed_field *field, const mini_value *bound) {
+  if (bound->kind != MINI_VALUE_NONE) add_field_bound(&grid->cell, field, bound, VALUE_PLAIN);
+  if (bound->kind == MINI_VALUE_BYTES) cut_to_width(&grid->cell, BOUND_WIDTH);
+  table_end_cell(grid);
+}
+
+static void add_blank_cells(table *grid, int count) {
+  for (int i = 0; i < count; i++) table_end_cell(grid);
+}
+
+static void add_statistics_cells(table *grid, const surveyed_field *field) {
+  if (!field->statistics) {
+    add_blank_cells(grid, 3);
+    return;
+  }
+  table_add_count(grid, field->statistics->nulls);
+  add_bound_cell(grid, field, &field->statistics->min);
+  add_bound_cell(grid, field, &field->statistics->max);
+}
+
 static void add_fields(text *out, const survey *found) {
-  table grid = table_with((const char *[]){"field", "type", ">id", "", NULL});
-  for (uint32_t i = 0; i < found->info.fields; i++) {
+  static const char *const plain[] = {"field", "type", ">id", "", NULL};
+  static const char *const full[] = {"field", "type", ">id", ">nulls", "min", "max", "", NULL};
+  table grid = table_with(found->has_statistics ? full : plain);
+  for (uint32_t i = 0; i < found->field_count; i++) {
     const surveyed_field *field = &found->fields[i];
     text_repeat(&grid.cell, "  ", field->info.depth);
     table_add_cell(&grid, field->info.name);
@@ -68,13 +60,14 @@ static void add_fields(text *out, const survey *found) {
     table_add_cell(&grid, field->info.nullable ? "" : " not null");
     add_signed(&grid.cell, field->info.id);
     table_end_cell(&grid);
+    if (found->has_statistics) add_statistics_cells(&grid, field);
     for (metadata_cursor entry = metadata_of(field->arrow); metadata_next(&entry);) {
       add_entry(&grid.cell, &entry);
       if (entry.left > 0) text_add(&grid.cell, ", ");
     }
     table_end_cell(&grid);
   }
-  end_table(&grid, out);
+  table_finish(&grid, out);
 }
 
 static void add_metadata(text *out, const survey *found) {
@@ -83,7 +76,23 @@ static void add_metadata(text *out, const survey *found) {
     add_entry(&grid.cell, &entry);
     table_end_cell(&grid);
   }
-  end_table(&grid, out);
+  table_finish(&grid, out);
+}
+
+/* ---- A file ---- */
+
+static void add_file_overview(text *out, const char *path, const survey *found) {
+  add_escaped(out, path, ESCAPE_PLAIN);
+  text_add(out, ": Lance ");
+  add_format_version(out, found->info.format);
+  text_add(out, ", ");
+  add_count_of(out, found->info.rows, "row");
+  text_add(out, ", ");
+  add_size(out, found->info.bytes);
+  text_add(out, " (metadata ");
+  add_size(out, found->info.metadata_bytes);
+  text_format(out, "), %schecksums, %sstatistics\n", found->info.has_checksums ? "" : "no ",
+              found->has_statistics ? "" : "no ");
 }
 
 static void add_buffers(text *out, const survey *found) {
@@ -92,7 +101,7 @@ static void add_buffers(text *out, const survey *found) {
     table_add_count(&grid, i + 1);
     table_add_size(&grid, found->buffer_sizes[i]);
   }
-  end_table(&grid, out);
+  table_finish(&grid, out);
 }
 
 static void add_path_cell(table *grid, const survey *found, const surveyed_column *column) {
@@ -118,10 +127,6 @@ static int compare_encodings(const void *left, const void *right) {
   if (a->layout != b->layout) return a->layout < b->layout ? -1 : 1;
   int order = strcmp(a->values, b->values);
   return order != 0 ? order : strcmp(a->dictionary, b->dictionary);
-}
-
-static void add_blank_cells(table *grid, int count) {
-  for (int i = 0; i < count; i++) table_end_cell(grid);
 }
 
 /* Ends a column's row with its first way of encoding pages; each other way gets a row below. */
@@ -160,7 +165,7 @@ static void add_columns(text *out, const survey *found) {
     table_end_cell(&grid);
     add_encodings(&grid, column);
   }
-  end_table(&grid, out);
+  table_finish(&grid, out);
 }
 
 static void add_page_cells(table *grid, const mini_page_info *page) {
@@ -191,27 +196,134 @@ static void add_pages(text *out, const survey *found) {
       add_page_cells(&grid, &column->pages[page]);
     }
   }
-  end_table(&grid, out);
+  table_finish(&grid, out);
+}
+
+static void add_file(text *out, const request *asked, const survey *found) {
+  add_file_overview(out, asked->operands.items[0], found);
+  add_fields(out, found);
+  add_metadata(out, found);
+  add_buffers(out, found);
+  add_columns(out, found);
+  if (asked->pages) add_pages(out, found);
+}
+
+/* ---- A dataset ---- */
+
+static void add_dataset_overview(text *out, const char *path, const mini_dataset_info *info) {
+  add_escaped(out, path, ESCAPE_PLAIN);
+  text_format(out, ": dataset, version %" PRIu64 "%s", info->version,
+              info->branch ? " of the branch " : "");
+  if (info->branch) add_escaped(out, info->branch, ESCAPE_PLAIN);
+  text_add(out, ", ");
+  add_count_of(out, info->rows, "row");
+  text_add(out, " in ");
+  add_count_of(out, info->fragments, "fragment");
+  text_add(out, ", ");
+  add_size(out, info->bytes);
+  text_add(out, "\ncommitted ");
+  add_instant(out, info->timestamp_ns);
+  if (info->writer[0]) text_add(out, " by ");
+  add_escaped(out, info->writer, ESCAPE_PLAIN);
+  if (info->format) {
+    text_add(out, ", format ");
+    add_format_version(out, info->format);
+  }
+  text_add(out, info->stable_row_ids ? ", stable row ids\n" : "\n");
+}
+
+static void add_settings(text *out, const char *title, const mini_key_value *items, size_t count) {
+  table grid = table_with((const char *[]){title, NULL});
+  for (const mini_key_value *item = items; count > 0; item++, count--) {
+    add_entry(&grid.cell, &(metadata_cursor){.key = item->key,
+                                             .key_size = strlen(item->key),
+                                             .value = item->value,
+                                             .value_size = strlen(item->value)});
+    table_end_cell(&grid);
+  }
+  table_finish(&grid, out);
+}
+
+/* `titles` are of the name, the version and the branch. */
+static void add_named(text *out, const char *const *titles, const mini_dataset_entries *entries) {
+  table grid = table_with(titles);
+  for (size_t i = 0; i < entries->count; i++) {
+    const mini_dataset_entry *entry = entries->items[i];
+    table_add_cell(&grid, entry->name);
+    add_unsigned(&grid.cell, entry->version);
+    table_end_cell(&grid);
+    if (entry->branch) text_add(&grid.cell, "of the branch ");
+    table_add_cell(&grid, entry->branch ? entry->branch : "");
+  }
+  table_finish(&grid, out);
+}
+
+static void add_fragments(text *out, const survey *found, uint64_t most) {
+  table grid = table_with(
+      (const char *[]){">fragment", ">first row", ">rows", ">deleted", ">files", ">bytes", NULL});
+  for (uint64_t i = 0; i < found->fragment_count && i < most; i++) {
+    const mini_fragment_info *fragment = &found->fragments[i].info;
+    add_unsigned(&grid.cell, fragment->id);
+    table_end_cell(&grid);
+    table_add_count(&grid, fragment->first_row);
+    table_add_count(&grid, fragment->rows);
+    table_add_count(&grid, fragment->deleted_rows);
+    table_add_count(&grid, fragment->data_files);
+    table_add_size(&grid, fragment->bytes);
+  }
+  table_finish(&grid, out);
+  if (found->fragment_count <= most) return;
+  text_add(out, "and ");
+  add_count(out, found->fragment_count - most);
+  text_add(out, " more, which --pages lists\n");
+}
+
+static void add_data_files(text *out, const survey *found) {
+  table grid = table_with((const char *[]){">fragment", "format", ">bytes", "file", "", NULL});
+  for (uint64_t i = 0; i < found->fragment_count; i++) {
+    const surveyed_fragment *fragment = &found->fragments[i];
+    for (uint64_t k = 0; k < fragment->info.data_files; k++) {
+      const mini_data_file_info *file = &fragment->files[k];
+      add_unsigned(&grid.cell, fragment->info.id);
+      table_end_cell(&grid);
+      add_format_version(&grid.cell, file->format);
+      table_end_cell(&grid);
+      if (file->bytes != MINI_SIZE_UNKNOWN) add_size(&grid.cell, file->bytes);
+      table_end_cell(&grid);
+      table_add_cell(&grid, file->name);
+      if (file->base) text_add(&grid.cell, "under ");
+      table_add_cell(&grid, file->base ? file->base : "");
+    }
+  }
+  table_finish(&grid, out);
+}
+
+static void add_dataset(text *out, const request *asked, const survey *found) {
+  const mini_dataset_info *info = &found->dataset;
+  add_dataset_overview(out, asked->operands.items[0], info);
+  add_fields(out, found);
+  add_metadata(out, found);
+  add_settings(out, "table metadata", info->metadata, info->metadata_count);
+  add_settings(out, "config", info->config, info->config_count);
+  add_named(out, (const char *[]){"tag", ">version", "", NULL}, &found->tags);
+  add_named(out, (const char *[]){"branch", ">from version", "", NULL}, &found->branches);
+  add_named(out, (const char *[]){"index", ">of version", "", NULL}, &found->indices);
+  add_fragments(out, found, asked->pages ? UINT64_MAX : FRAGMENTS_SHOWN);
+  if (asked->pages) add_data_files(out, found);
+}
+
+static mini_status inspect_input(input *in, const request *asked, text *out, mini_error *err) {
+  survey found = {0};
+  mini_status status = survey_input(in, &found, err);
+  if (status == MINI_OK && asked->form == FORM_JSON) {
+    (in->data.file ? add_file_json : add_dataset_json)(out, &found);
+  } else if (status == MINI_OK) {
+    (in->data.file ? add_file : add_dataset)(out, asked, &found);
+  }
+  survey_free(&found);
+  return status;
 }
 
 outcome run_inspect(const request *asked, text *out) {
-  const char *path = asked->operands.items[0];
-  mini_error err;
-  input in;
-  survey found = {0};
-  mini_status status = input_open(&in, asked, path, &err);
-  if (status == MINI_OK) status = survey_file(&in, &found, &err);
-  if (status == MINI_OK && asked->form == FORM_JSON) {
-    add_survey_json(out, &found);
-  } else if (status == MINI_OK) {
-    add_overview(out, path, &found);
-    add_fields(out, &found);
-    add_metadata(out, &found);
-    add_buffers(out, &found);
-    add_columns(out, &found);
-    if (asked->pages) add_pages(out, &found);
-  }
-  survey_free(&found);
-  input_close(&in);
-  return conclude(status, path, &err);
+  return list_tables(asked, out) ? SUCCEEDED : run_on_input(inspect_input, asked, out);
 }

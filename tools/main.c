@@ -1,4 +1,4 @@
-/* mini: looks into, checks and rewrites Lance files. docs/command.md is its manual. */
+/* mini: looks into, checks and maintains Lance files and datasets. See docs/command.md. */
 #define _XOPEN_SOURCE 700
 #include <signal.h>
 #include <stdio.h>

@@ -1,20 +1,13 @@
 #include "number.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-uint64_t load_unsigned(const uint8_t *at, size_t width) {
-  uint64_t value = 0;
-  memcpy(&value, at, width);
-  return value;
-}
-
-int64_t load_signed(const uint8_t *at, size_t width) {
-  int64_t value = at[width - 1] & 0x80 ? -1 : 0;
-  memcpy(&value, at, width);
-  return value;
+static uint64_t magnitude(int64_t value) {
+  return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
 }
 
 /* Writes the digits so that they end just before `end`, and returns the first. */
@@ -138,71 +131,30 @@ static void add_scientific(text *out, scientific number) {
   }
 }
 
-void add_float(text *out, const uint8_t *at, size_t width, const char *quote) {
-  uint64_t sign_bit = (uint64_t)1 << (8 * width - 1);
-  uint64_t infinity = sign_bit - ((uint64_t)1 << format_of(width).fraction_bits);
-  uint64_t bits = load_unsigned(at, width);
-  const char *sign = bits & sign_bit ? "-" : "";
-  bits &= ~sign_bit;
-  if (bits > infinity) {
+/* The inverse of value_of(), for a finite value that a float of this width holds. */
+static uint64_t bits_of(double value, size_t width) {
+  uint64_t bits = 0;
+  if (width == 2) {
+    uint64_t steps = (uint64_t)(value * 0x1p24);
+    for (; steps >= 0x800; steps /= 2) bits += 0x400;
+    return bits + steps;
+  }
+  if (width == 4) memcpy(&bits, &(float){(float)value}, width);
+  if (width == 8) memcpy(&bits, &value, width);
+  return bits;
+}
+
+void add_float(text *out, double value, size_t width, const char *quote) {
+  const char *sign = signbit(value) ? "-" : "";
+  if (isnan(value)) {
     text_format(out, "%sNaN%s", quote, quote);
-  } else if (bits == infinity) {
+  } else if (isinf(value)) {
     text_format(out, "%s%sInfinity%s", quote, sign, quote);
-  } else if (bits == 0) {
+  } else if (value == 0) {
     text_format(out, "%s0.0", sign);
   } else {
     text_add(out, sign);
-    add_scientific(out, shortest(bits, width));
-  }
-}
-
-/* ---- Decimals ------------------------------------------------------------------------------ */
-
-enum { MOST_DIGITS = 78 }; /* of 2^256 */
-
-static void negate(uint32_t *limbs, size_t count) {
-  uint64_t carry = 1;
-  for (size_t i = 0; i < count; i++) {
-    carry += (uint32_t)~limbs[i];
-    limbs[i] = (uint32_t)carry;
-    carry >>= 32;
-  }
-}
-
-/* As spell(), for an integer of several limbs, which it uses up. */
-static char *spell_limbs(uint32_t *limbs, size_t count, char *end) {
-  while (count > 2) {
-    if (limbs[count - 1] == 0) {
-      count--;
-      continue;
-    }
-    uint64_t rest = 0;
-    for (size_t i = count; i-- > 0;) {
-      rest = rest << 32 | limbs[i];
-      limbs[i] = (uint32_t)(rest / 10);
-      rest %= 10;
-    }
-    *--end = (char)('0' + rest);
-  }
-  return spell((uint64_t)limbs[1] << 32 | limbs[0], end);
-}
-
-void add_decimal(text *out, const uint8_t *at, size_t width, int32_t scale) {
-  uint32_t limbs[8] = {0};
-  memcpy(limbs, at, width);
-  if (at[width - 1] & 0x80) {
-    text_add(out, "-");
-    negate(limbs, width / 4);
-  }
-  char room[MOST_DIGITS + 1] = {0};
-  const char *digits = spell_limbs(limbs, width / 4, room + MOST_DIGITS);
-  if (magnitude(scale) > MOST_DIGITS) { /* the file would decide how many zeros we print */
-    text_format(out, "%se%+" PRId64, digits, -(int64_t)scale);
-  } else if (scale > 0) {
-    add_with_point(out, digits, (size_t)scale);
-  } else {
-    text_add(out, digits);
-    if (digits[0] != '0') text_repeat(out, "0", (size_t)magnitude(scale));
+    add_scientific(out, shortest(bits_of(fabs(value), width), width));
   }
 }
 

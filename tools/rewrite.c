@@ -1,10 +1,9 @@
 #include <stdlib.h>
-#include <string.h>
 
-#include "command.h"
+#include "compression.h"
 #include "number.h"
+#include "path.h"
 #include "progress.h"
-#include "type.h"
 #include "unicode.h"
 
 typedef struct job {
@@ -13,6 +12,7 @@ typedef struct job {
   mini_scan *scan;
   mini_writer *writer;
   uint32_t format;
+  uint32_t compression;
   progress bar;
   bool writer_failed; /* so that the message names the right file */
   mini_error err;
@@ -21,22 +21,6 @@ typedef struct job {
 static mini_status from_writer(job *work, mini_status status) {
   work->writer_failed = status != MINI_OK;
   return status;
-}
-
-/* The first field whose metadata chooses its compression, which outranks the writer's option. */
-static const char *field_with_own_compression(const struct ArrowSchema *parent) {
-  static const char key[] = "lance-encoding:compression";
-  for (int64_t i = 0; i < parent->n_children; i++) {
-    const struct ArrowSchema *field = parent->children[i];
-    for (metadata_cursor entry = metadata_of(field); metadata_next(&entry);) {
-      if (entry.key_size == strlen(key) && memcmp(entry.key, key, entry.key_size) == 0) {
-        return field->name;
-      }
-    }
-    const char *inner = field_with_own_compression(field);
-    if (inner) return inner;
-  }
-  return NULL;
 }
 
 static void warn_of_own_compression(const request *asked, const struct ArrowSchema *schema) {
@@ -51,7 +35,7 @@ static void warn_of_own_compression(const request *asked, const struct ArrowSche
 static bool has_default_ids(const input *in) {
   for (uint32_t i = 0; i < in->info.fields; i++) {
     mini_field_info field = MINI_INIT(mini_field_info);
-    if (mini_file_describe_field(in->file, i, &field, NULL) != MINI_OK) return false;
+    if (mini_file_describe_field(in->data.file, i, &field, NULL) != MINI_OK) return false;
     if ((uint32_t)field.id != i) return false;
   }
   return true;
@@ -59,10 +43,10 @@ static bool has_default_ids(const input *in) {
 
 static mini_status open_scan(job *work) {
   mini_read_options options = work->in.options;
-  options.flags = has_default_ids(&work->in) ? 0 : MINI_READ_FIELD_IDS;
+  options.flags = MINI_READ_STORED_TYPES | (has_default_ids(&work->in) ? 0 : MINI_READ_FIELD_IDS);
   options.blobs = MINI_BLOBS_AS_BYTES; /* a descriptor would point into the old file */
   options.cancel.requested = progress_interrupted;
-  return mini_file_scan(work->in.file, &options, &work->scan, &work->err);
+  return mini_file_scan(work->in.data.file, &options, &work->scan, &work->err);
 }
 
 static mini_status open_writer(job *work) {
@@ -77,7 +61,7 @@ static mini_status open_writer(job *work) {
   options.context = work->in.context;
   options.cancel.requested = progress_interrupted;
   options.format = work->format;
-  options.compression = asked->compression;
+  options.compression = work->compression;
   options.compression_level = asked->level;
   status =
       mini_writer_open_path(asked->operands.items[1], &schema, &options, &work->writer, &work->err);
@@ -88,10 +72,10 @@ static mini_status open_writer(job *work) {
 /* Copied in order, the buffers keep their numbers, by which metadata may refer to them. */
 static mini_status copy_buffer(job *work, uint32_t index) {
   uint64_t size = 0;
-  mini_status status = mini_file_buffer_size(work->in.file, index, &size, &work->err);
+  mini_status status = mini_file_buffer_size(work->in.data.file, index, &size, &work->err);
   if (status != MINI_OK) return status;
   void *bytes = resize(NULL, size, 1);
-  status = mini_file_read_buffer(work->in.file, index, bytes, size, &work->err);
+  status = mini_file_read_buffer(work->in.data.file, index, bytes, size, &work->err);
   if (status == MINI_OK) {
     status = from_writer(work, mini_writer_add_buffer(work->writer, bytes, size, NULL, &work->err));
   }
@@ -113,7 +97,11 @@ static mini_status copy_rows(job *work) {
 
 /* The writer replaces its path only when it finishes, so that path may be the input's. */
 static mini_status copy_file(job *work) {
+  work->compression = work->asked->compression;
   mini_status status = open_scan(work);
+  if (status == MINI_OK && !work->asked->has_compression) {
+    status = find_compression(&work->in, &work->compression, &work->err);
+  }
   if (status == MINI_OK) status = open_writer(work);
   for (uint32_t i = 0; status == MINI_OK && i < work->in.info.buffers; i++) {
     status = copy_buffer(work, i + 1);
@@ -139,6 +127,11 @@ static void add_summary(text *out, const job *work) {
 }
 
 outcome run_rewrite(const request *asked, text *out) {
+  const char *target = asked->operands.items[1];
+  if (!asked->force && holds_other_format(target)) {
+    report("%s exists and is not a Lance file; --force replaces it", target);
+    return FAILED;
+  }
   job work = {.asked = asked};
   mini_status status = input_open(&work.in, asked, asked->operands.items[0], &work.err);
   progress_begin(&work.bar, "rewriting", asked);

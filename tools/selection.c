@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "arguments.h"
@@ -55,21 +54,23 @@ static uint64_t clamp(position place, uint64_t rows) {
   return place.from_end ? rows - distance : distance;
 }
 
-/* A range ends where the file does, but a single row must exist. */
-static mini_status resolve(const char *word, uint64_t rows, mini_range *out, mini_error *err) {
+/* A range ends where the rows do, but a single row must exist. */
+static mini_status resolve(const char *word, const input *in, mini_range *out, mini_error *err) {
+  uint64_t rows = mini_readable_rows(&in->data);
   row_item item;
   (void)parse_item(word, &item);
   out->start = clamp(item.start, rows);
   out->stop = item.is_range ? clamp(item.stop, rows) : out->start + 1;
   if (item.is_range || item.start.distance - item.start.from_end < rows) return MINI_OK;
-  (void)snprintf(err->message, sizeof err->message,
-                 "row %.40s is out of range: the file has %" PRIu64 " row%s", word, rows,
-                 rows == 1 ? "" : "s");
-  return MINI_INVALID_ARGUMENT;
+  return fail(err, MINI_INVALID_ARGUMENT, "row %.40s is out of range: the %s has %" PRIu64 " row%s",
+              word, in->data.file ? "file" : "dataset", rows, rows == 1 ? "" : "s");
 }
 
 static mini_status take_ranges(const input *in, const mini_range *ranges, size_t count,
                                mini_scan **out, mini_error *err) {
+  if (in->options.filter) {
+    return fail(err, MINI_INVALID_ARGUMENT, "with --where, --rows must ascend and not repeat");
+  }
   size_t total = 0;
   for (size_t i = 0; i < count; i++) {
     if (__builtin_add_overflow(total, ranges[i].stop - ranges[i].start, &total)) total = SIZE_MAX;
@@ -79,7 +80,7 @@ static mini_status take_ranges(const input *in, const mini_range *ranges, size_t
   for (size_t i = 0; i < count; i++) {
     for (uint64_t row = ranges[i].start; row < ranges[i].stop; row++) *next++ = row;
   }
-  mini_status status = mini_file_take(in->file, rows, total, &in->options, out, err);
+  mini_status status = mini_readable_take(&in->data, rows, total, &in->options, out, err);
   free(rows);
   return status;
 }
@@ -92,13 +93,13 @@ static mini_status scan_listed(const input *in, const string_list *rows, mini_sc
   mini_status status = MINI_OK;
   for (size_t i = 0; i < rows->count && status == MINI_OK; i++) {
     mini_range range;
-    status = resolve(rows->items[i], in->info.rows, &range, err);
+    status = resolve(rows->items[i], in, &range, err);
     if (range.start >= range.stop) continue;
     if (count > 0 && range.start < ranges[count - 1].stop) ascending = false;
     ranges[count++] = range;
   }
   if (status == MINI_OK) {
-    status = ascending ? mini_file_scan_ranges(in->file, ranges, count, &in->options, out, err)
+    status = ascending ? mini_readable_scan_ranges(&in->data, ranges, count, &in->options, out, err)
                        : take_ranges(in, ranges, count, out, err);
   }
   free(ranges);
@@ -108,9 +109,7 @@ static mini_status scan_listed(const input *in, const string_list *rows, mini_sc
 mini_status scan_selection(const input *in, const request *asked, mini_scan **out,
                            mini_error *err) {
   if (asked->rows.count > 0) return scan_listed(in, &asked->rows, out, err);
-  mini_range first = {0, in->info.rows};
-  if (asked->command->id == COMMAND_HEAD && asked->row_limit < first.stop) {
-    first.stop = asked->row_limit;
-  }
-  return mini_file_scan_ranges(in->file, &first, first.stop > 0, &in->options, out, err);
+  mini_read_options options = in->options;
+  if (asked->command->id == COMMAND_HEAD) options.limit = &asked->row_limit;
+  return mini_readable_scan(&in->data, &options, out, err);
 }

@@ -2,7 +2,7 @@
 #ifndef MINI_TOOLS_SELECTION_H
 #define MINI_TOOLS_SELECTION_H
 
-#include "command.h"
+#include "input.h"
 
 /* Reports the first of `rows` that is neither a row number nor a range, and returns false. */
 bool check_rows(const string_list *rows);

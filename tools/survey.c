@@ -14,13 +14,16 @@ static void attach(survey *out, surveyed_field *field, const surveyed_field *bef
   if (around && position < (size_t)around->n_children) field->arrow = around->children[position];
 }
 
-static mini_status survey_fields(mini_file *file, survey *out, mini_error *err) {
-  out->fields = resize(NULL, out->info.fields, sizeof(surveyed_field));
+static mini_status survey_fields(const input *in, survey *out, mini_error *err) {
+  out->field_count = in->data.file ? in->info.fields : in->dataset_info.fields;
+  out->fields = resize(NULL, out->field_count, sizeof(surveyed_field));
   size_t top_level_count = 0;
-  for (uint32_t i = 0; i < out->info.fields; i++) {
+  for (uint32_t i = 0; i < out->field_count; i++) {
     surveyed_field *field = &out->fields[i];
     *field = (surveyed_field){.info = MINI_INIT(mini_field_info)};
-    mini_status status = mini_file_describe_field(file, i, &field->info, err);
+    mini_status status = in->data.file
+                             ? mini_file_describe_field(in->data.file, i, &field->info, err)
+                             : mini_dataset_describe_field(in->data.dataset, i, &field->info, err);
     if (status != MINI_OK) return status;
     attach(out, field, i > 0 ? field - 1 : NULL, &top_level_count);
   }
@@ -40,29 +43,93 @@ static mini_status survey_column(mini_file *file, uint32_t index, surveyed_colum
   return status;
 }
 
+static mini_status survey_statistics(mini_file *file, uint32_t index, survey *out,
+                                     mini_error *err) {
+  surveyed_column *column = &out->columns[index];
+  if (!column->info.has_statistics) return MINI_OK;
+  column->statistics = MINI_INIT(mini_column_statistics);
+  mini_status status = mini_file_statistics(file, index, NULL, &column->statistics, err);
+  if (status != MINI_OK) return status == MINI_NOT_FOUND ? MINI_OK : status;
+  out->fields[column->info.field].statistics = &column->statistics;
+  out->has_statistics = true;
+  return MINI_OK;
+}
+
 mini_status survey_file(const input *in, survey *out, mini_error *err) {
+  mini_file *file = in->data.file;
   out->info = in->info;
-  mini_status status = mini_file_schema(in->file, &out->schema, err);
-  if (status == MINI_OK) status = survey_fields(in->file, out, err);
+  mini_status status = mini_file_schema(file, &out->schema, err);
+  if (status == MINI_OK) status = survey_fields(in, out, err);
   out->columns = resize(NULL, out->info.columns, sizeof(surveyed_column));
   for (uint32_t i = 0; status == MINI_OK && i < out->info.columns; i++) {
-    status = survey_column(in->file, i, &out->columns[i], err);
+    status = survey_column(file, i, &out->columns[i], err);
     out->column_count++;
     out->column_bytes += (double)out->columns[i].info.bytes;
   }
   out->buffer_sizes = resize(NULL, out->info.buffers, sizeof(uint64_t));
   for (uint32_t i = 0; status == MINI_OK && i < out->info.buffers; i++) {
-    status = mini_file_buffer_size(in->file, i + 1, &out->buffer_sizes[i], err);
+    status = mini_file_buffer_size(file, i + 1, &out->buffer_sizes[i], err);
+  }
+  return status;
+}
+
+static mini_status survey_fragment(const mini_dataset *dataset, uint64_t index,
+                                   surveyed_fragment *out, mini_error *err) {
+  *out = (surveyed_fragment){.info = MINI_INIT(mini_fragment_info)};
+  mini_status status = mini_dataset_describe_fragment(dataset, index, &out->info, err);
+  out->files = resize(NULL, out->info.data_files, sizeof(mini_data_file_info));
+  for (uint64_t i = 0; status == MINI_OK && i < out->info.data_files; i++) {
+    out->files[i] = MINI_INIT(mini_data_file_info);
+    status = mini_dataset_describe_data_file(dataset, index, i, &out->files[i], err);
+  }
+  return status;
+}
+
+static mini_status survey_dataset(const input *in, survey *out, mini_error *err) {
+  mini_dataset *dataset = in->data.dataset;
+  out->dataset = in->dataset_info;
+  mini_status status = mini_dataset_schema(dataset, &out->schema, err);
+  if (status == MINI_OK) status = survey_fields(in, out, err);
+  out->fragments = resize(NULL, out->dataset.fragments, sizeof(surveyed_fragment));
+  for (uint64_t i = 0; status == MINI_OK && i < out->dataset.fragments; i++) {
+    status = survey_fragment(dataset, i, &out->fragments[out->fragment_count++], err);
+  }
+  if (status == MINI_OK)
+    status = mini_dataset_list(dataset, MINI_DATASET_TAGS, NULL, &out->tags, err);
+  if (status == MINI_OK) {
+    status = mini_dataset_list(dataset, MINI_DATASET_BRANCHES, NULL, &out->branches, err);
+  }
+  if (status != MINI_OK) return status;
+  return mini_dataset_list(dataset, MINI_DATASET_INDICES, NULL, &out->indices, err);
+}
+
+mini_status survey_input(const input *in, survey *out, mini_error *err) {
+  if (in->data.dataset) return survey_dataset(in, out, err);
+  mini_status status = survey_file(in, out, err);
+  for (uint32_t i = 0; status == MINI_OK && i < out->column_count; i++) {
+    status = survey_statistics(in->data.file, i, out, err);
   }
   return status;
 }
 
 void survey_free(survey *found) {
   if (found->schema.release) found->schema.release(&found->schema);
+  free(found->fields);
   for (uint32_t i = 0; i < found->column_count; i++) free(found->columns[i].pages);
   free(found->columns);
-  free(found->fields);
   free(found->buffer_sizes);
+  for (uint64_t i = 0; i < found->fragment_count; i++) free(found->fragments[i].files);
+  free(found->fragments);
+  mini_dataset_entries_free(&found->tags);
+  mini_dataset_entries_free(&found->branches);
+  mini_dataset_entries_free(&found->indices);
+}
+
+void add_field_bound(text *out, const surveyed_field *field, const mini_value *bound,
+                     value_style style) {
+  /* The stored fields that Arrow lacks, such as the parts of an interval, are plain numbers. */
+  static const struct ArrowSchema integer = {.format = "l"};
+  add_bound(out, bound, field->arrow ? field->arrow : &integer, style);
 }
 
 static void add_path(text *out, const surveyed_field *field) {

@@ -1,31 +1,18 @@
 /* inspect --json. Scripts depend on these keys: add to them, and change none. */
-#include "number.h"
+#include "json.h"
+#include "metadata.h"
 #include "survey.h"
-#include "type.h"
 #include "unicode.h"
 
-/* Each `key` holds the punctuation before the value too. */
-static void put_number(text *out, const char *key, uint64_t value) {
-  text_add(out, key);
-  add_unsigned(out, value);
-}
-
-static void put_flag(text *out, const char *key, uint32_t value) {
-  text_add(out, key);
-  text_add(out, value ? "true" : "false");
-}
-
-static void put_string(text *out, const char *key, const char *value) {
-  text_add(out, key);
-  add_escaped(out, value, ESCAPE_JSON);
-}
-
 static void put_codec(text *out, const char *key, const char *codec) {
-  if (codec[0]) {
-    put_string(out, key, codec);
-  } else {
-    text_format(out, "%snull", key);
-  }
+  put_string(out, key, codec[0] ? codec : NULL);
+}
+
+static void put_format(text *out, const char *key, uint32_t format) {
+  text_format(out, "%s%s", key, format ? "\"" : "null");
+  if (!format) return;
+  add_format_version(out, format);
+  text_add(out, "\"");
 }
 
 static void put_metadata(text *out, const struct ArrowSchema *schema) {
@@ -47,6 +34,28 @@ static void add_field(text *out, const surveyed_field *field) {
   put_flag(out, ",\"nullable\":", field->info.nullable);
   put_metadata(out, field->arrow);
   text_add(out, "}");
+}
+
+static void put_fields(text *out, const survey *found) {
+  text_add(out, ",\"fields\":[");
+  for (uint32_t i = 0; i < found->field_count; i++) {
+    if (i > 0) text_add(out, ",");
+    add_field(out, &found->fields[i]);
+  }
+  text_add(out, "]");
+}
+
+/* ---- A file ---- */
+
+static void put_statistics(text *out, const surveyed_field *field) {
+  const mini_column_statistics *statistics = field->statistics;
+  put_number(out, ",\"nulls\":", statistics->nulls);
+  put_number(out, ",\"nans\":", statistics->nans);
+  text_add(out, ",\"min\":");
+  add_field_bound(out, field, &statistics->min, VALUE_JSON);
+  text_add(out, ",\"max\":");
+  add_field_bound(out, field, &statistics->max, VALUE_JSON);
+  put_flag(out, ",\"exact\":", statistics->exact);
 }
 
 static void add_page(text *out, const mini_page_info *page) {
@@ -73,6 +82,8 @@ static void add_column(text *out, const survey *found, const surveyed_column *co
   put_number(out, ",\"metadata_bytes\":", column->info.metadata_bytes);
   text_format(out, ",\"share\":%.6f", column_share(found, column));
   put_flag(out, ",\"has_statistics\":", column->info.has_statistics);
+  const surveyed_field *field = &found->fields[column->info.field];
+  if (field->statistics) put_statistics(out, field);
   text_add(out, ",\"pages\":[");
   for (uint64_t i = 0; i < column->info.pages; i++) {
     if (i > 0) text_add(out, ",");
@@ -81,10 +92,9 @@ static void add_column(text *out, const survey *found, const surveyed_column *co
   text_add(out, "]}");
 }
 
-void add_survey_json(text *out, const survey *found) {
-  text_add(out, "{\"version\":\"");
-  add_format_version(out, found->info.format);
-  put_number(out, "\",\"rows\":", found->info.rows);
+void add_file_json(text *out, const survey *found) {
+  put_format(out, "{\"version\":", found->info.format);
+  put_number(out, ",\"rows\":", found->info.rows);
   put_number(out, ",\"bytes\":", found->info.bytes);
   put_number(out, ",\"metadata_bytes\":", found->info.metadata_bytes);
   put_flag(out, ",\"has_checksums\":", found->info.has_checksums);
@@ -95,15 +105,77 @@ void add_survey_json(text *out, const survey *found) {
     put_number(out, ",\"bytes\":", found->buffer_sizes[i]);
     text_add(out, "}");
   }
-  text_add(out, "],\"fields\":[");
-  for (uint32_t i = 0; i < found->info.fields; i++) {
-    if (i > 0) text_add(out, ",");
-    add_field(out, &found->fields[i]);
-  }
-  text_add(out, "],\"columns\":[");
+  text_add(out, "]");
+  put_fields(out, found);
+  text_add(out, ",\"columns\":[");
   for (uint32_t i = 0; i < found->column_count; i++) {
     if (i > 0) text_add(out, ",");
     add_column(out, found, &found->columns[i]);
+  }
+  text_add(out, "]}\n");
+}
+
+/* ---- A dataset ---- */
+
+static void put_settings(text *out, const char *key, const mini_key_value *items, size_t count) {
+  text_format(out, "%s{", key);
+  for (size_t i = 0; i < count; i++) {
+    put_string(out, i > 0 ? "," : "", items[i].key);
+    put_string(out, ":", items[i].value);
+  }
+  text_add(out, "}");
+}
+
+static void put_named(text *out, const char *key, const mini_dataset_entries *entries) {
+  text_format(out, "%s[", key);
+  for (size_t i = 0; i < entries->count; i++) {
+    put_string(out, i > 0 ? ",{\"name\":" : "{\"name\":", entries->items[i]->name);
+    put_number(out, ",\"version\":", entries->items[i]->version);
+    put_string(out, ",\"branch\":", entries->items[i]->branch);
+    text_add(out, "}");
+  }
+  text_add(out, "]");
+}
+
+static void add_fragment(text *out, const surveyed_fragment *fragment) {
+  put_number(out, "{\"id\":", fragment->info.id);
+  put_number(out, ",\"first_row\":", fragment->info.first_row);
+  put_number(out, ",\"rows\":", fragment->info.rows);
+  put_number(out, ",\"deleted_rows\":", fragment->info.deleted_rows);
+  text_add(out, ",\"files\":[");
+  for (uint64_t i = 0; i < fragment->info.data_files; i++) {
+    const mini_data_file_info *file = &fragment->files[i];
+    put_string(out, i > 0 ? ",{\"name\":" : "{\"name\":", file->name);
+    put_string(out, ",\"base\":", file->base);
+    put_format(out, ",\"format\":", file->format);
+    put_known_number(out, ",\"bytes\":", file->bytes);
+    text_add(out, "}");
+  }
+  text_add(out, "]}");
+}
+
+void add_dataset_json(text *out, const survey *found) {
+  const mini_dataset_info *info = &found->dataset;
+  put_number(out, "{\"version\":", info->version);
+  put_string(out, ",\"branch\":", info->branch);
+  put_instant(out, ",\"time\":", info->timestamp_ns);
+  put_string(out, ",\"writer\":", info->writer);
+  put_format(out, ",\"format\":", info->format);
+  put_number(out, ",\"rows\":", info->rows);
+  put_number(out, ",\"deleted_rows\":", info->deleted_rows);
+  put_number(out, ",\"bytes\":", info->bytes);
+  put_flag(out, ",\"stable_row_ids\":", info->stable_row_ids);
+  put_metadata(out, &found->schema);
+  put_settings(out, ",\"table_metadata\":", info->metadata, info->metadata_count);
+  put_settings(out, ",\"config\":", info->config, info->config_count);
+  put_fields(out, found);
+  put_named(out, ",\"tags\":", &found->tags);
+  put_named(out, ",\"branches\":", &found->branches);
+  put_named(out, ",\"indices\":", &found->indices);
+  text_add(out, ",\"fragments\":[");
+  for (uint64_t i = 0; i < found->fragment_count; i++) {
+    if (i > 0) text_add(out, ",");
+    add_fragment(out, &found->fragments[i]);
   }
   text_add(out, "]}\n");
 }

@@ -132,3 +132,20 @@ void table_free(table *grid) {
   free(grid->columns);
   free(grid->starts);
 }
+
+table table_with(const char *const *titles) {
+  table grid = {0};
+  for (; *titles; titles++) {
+    bool right = **titles == '>';
+    table_add_title(&grid, *titles + right, right ? ALIGN_RIGHT : ALIGN_LEFT);
+  }
+  return grid;
+}
+
+void table_finish(table *grid, text *out) {
+  if (grid->cell_count > 0) {
+    text_add(out, "\n");
+    table_print(grid, out);
+  }
+  table_free(grid);
+}

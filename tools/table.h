@@ -22,6 +22,9 @@ typedef struct table {
   bool widened; /* since the titles were last printed */
 } table;
 
+/* Titles are written "left" or ">right", and end in NULL. */
+table table_with(const char *const *titles);
+
 /* Each takes `cell`, and empties it. */
 void table_end_title(table *grid, alignment align);
 void table_end_cell(table *grid);
@@ -36,5 +39,8 @@ void table_add_size(table *grid, uint64_t bytes);
  * columns no longer line up with those above. */
 void table_print(table *grid, text *out);
 void table_free(table *grid);
+
+/* Prints the table as a paragraph, unless it has no rows, and frees it. */
+void table_finish(table *grid, text *out);
 
 #endif

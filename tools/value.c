@@ -1,63 +1,40 @@
 #include "value.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "calendar.h"
 #include "number.h"
 #include "unicode.h"
 
-/* A place in an array; `index` includes the array's offset. */
-typedef struct slot {
-  const type *type;
-  const struct ArrowArray *array;
-  size_t index;
-} slot;
-
-static void add_value(text *out, slot value, bool quoted);
-
-static slot slot_at(const type *of, const struct ArrowArray *array, size_t row) {
-  return (slot){of, array, (size_t)array->offset + row};
+/* The type that a value is printed as: that of a dictionary's values, or else its own. */
+static const struct ArrowSchema *type_of_values(const struct ArrowSchema *field) {
+  return field->dictionary ? type_of_values(field->dictionary) : field;
 }
 
-static slot child_at(slot parent, size_t child, size_t row) {
-  return slot_at(&parent.type->children[child], parent.array->children[child], row);
-}
-
-static bool bit_at(const void *bitmap, size_t index) {
-  return ((const uint8_t *)bitmap)[index / 8] >> (index % 8) & 1;
-}
-
-static bool is_null(slot value) {
-  if (value.type->kind == TYPE_NULL) return true;
-  const void *validity = value.array->buffers[0];
-  return validity && !bit_at(validity, value.index);
-}
-
-/* The value, key or first offset of the slot. */
-static const uint8_t *bytes_at(slot value) {
-  return (const uint8_t *)value.array->buffers[1] + value.index * value.type->width;
-}
-
-static int64_t signed_at(slot value) { return load_signed(bytes_at(value), value.type->width); }
-
-static uint64_t unsigned_at(slot value) {
-  return load_unsigned(bytes_at(value), value.type->width);
-}
-
-/* Where the items of a list, or the bytes of a string, lie. */
-static mini_range extent_of(slot value) {
-  size_t width = value.type->width;
-  if (value.type->kind == TYPE_FIXED_LIST || value.type->kind == TYPE_FIXED_BINARY) {
-    return (mini_range){value.index * width, (value.index + 1) * width};
+json_keys json_keys_of(const struct ArrowSchema *field) {
+  const struct ArrowSchema *type = type_of_values(field);
+  json_keys keys = {.child_count = (size_t)type->n_children};
+  add_escaped(&keys.own, field->name ? field->name : "", ESCAPE_JSON);
+  text_add(&keys.own, ":");
+  keys.children = resize(NULL, keys.child_count, sizeof(json_keys));
+  for (size_t i = 0; i < keys.child_count; i++) keys.children[i] = json_keys_of(type->children[i]);
+  if (keys.child_count == 1 && strcmp(type->format, "+m") == 0) {
+    const json_keys *entry = keys.children;
+    for (size_t i = 0; i < entry->child_count; i++) text_free(&entry->children[i].own);
   }
-  return (mini_range){unsigned_at(value), load_unsigned(bytes_at(value) + width, width)};
+  return keys;
 }
 
-static mini_bytes contents_of(slot value) {
-  mini_range extent = extent_of(value);
-  if (extent.start == extent.stop) return (mini_bytes){(const uint8_t *)"", 0};
-  const uint8_t *data = value.array->buffers[value.type->kind == TYPE_FIXED_BINARY ? 1 : 2];
-  return (mini_bytes){data + extent.start, extent.stop - extent.start};
+void json_keys_free(json_keys *keys) {
+  for (size_t i = 0; i < keys->child_count; i++) json_keys_free(&keys->children[i]);
+  free(keys->children);
+  text_free(&keys->own);
+}
+
+bool may_be_cut(const struct ArrowSchema *field) {
+  int32_t kind = mini_value_kind(field);
+  return kind == MINI_VALUE_STRING || kind == MINI_VALUE_BYTES || kind == MINI_VALUE_LIST ||
+         kind == MINI_VALUE_STRUCT;
 }
 
 /* Whether a reader could take the bare string for something else, or miss part of it. */
@@ -66,9 +43,9 @@ static bool needs_quotes(const char *string, size_t size) {
   return string[0] == '"' || string[0] == ' ' || string[size - 1] == ' ';
 }
 
-static void add_string(text *out, mini_bytes bytes, bool quoted) {
+static void add_string(text *out, mini_bytes bytes, value_style style) {
   const char *string = (const char *)bytes.data;
-  bool json = quoted || needs_quotes(string, bytes.size);
+  bool json = style == VALUE_JSON || needs_quotes(string, bytes.size);
   add_escaped_bytes(out, string, bytes.size, json ? ESCAPE_JSON : ESCAPE_PLAIN);
 }
 
@@ -81,79 +58,65 @@ static void add_hex(text *out, mini_bytes bytes) {
 }
 
 /* A value that JSON has no type for, and whose spelling needs no escape. */
-static void add_spelled(text *out, slot value) {
-  const type *of = value.type;
-  switch (of->kind) {
-    case TYPE_DECIMAL: add_decimal(out, bytes_at(value), of->width, of->scale); break;
-    case TYPE_DATE:
-      (of->width == 4 ? add_date : add_date_of_milliseconds)(out, signed_at(value));
-      break;
-    case TYPE_TIME: add_time(out, signed_at(value), of->scale); break;
-    case TYPE_TIMESTAMP:
-      add_timestamp(out, signed_at(value), of->scale);
-      if (of->zoned) text_add(out, "Z");
-      break;
-    case TYPE_DURATION: add_duration(out, signed_at(value), of->scale); break;
-    default: add_hex(out, contents_of(value)); break;
+static void add_spelled(text *out, const mini_value *value, const char *quote) {
+  char spelled[MINI_VALUE_TEXT_SIZE];
+  text_add(out, quote);
+  if (value->kind == MINI_VALUE_BYTES) {
+    add_hex(out, value->as_bytes);
+  } else {
+    text_add_bytes(out, spelled, mini_value_print(value, spelled, sizeof spelled));
+  }
+  text_add(out, quote);
+}
+
+static size_t width_of_float(const struct ArrowSchema *field) {
+  char letter = type_of_values(field)->format[0];
+  return letter == 'e' ? 2 : letter == 'f' ? 4 : 8;
+}
+
+static void add_scalar(text *out, const mini_value *value, const struct ArrowSchema *field,
+                       value_style style) {
+  const char *quote = style == VALUE_JSON ? "\"" : "";
+  switch (value->kind) {
+    case MINI_VALUE_NONE: text_add(out, "null"); break;
+    case MINI_VALUE_BOOL: text_add(out, value->as_int ? "true" : "false"); break;
+    case MINI_VALUE_INT: add_signed(out, value->as_int); break;
+    case MINI_VALUE_UINT: add_unsigned(out, value->as_uint); break;
+    case MINI_VALUE_DOUBLE: add_float(out, value->as_double, width_of_float(field), quote); break;
+    case MINI_VALUE_STRING: add_string(out, value->as_bytes, style); break;
+    default: add_spelled(out, value, quote); break;
   }
 }
 
-static void add_list(text *out, slot list) {
-  mini_range items = extent_of(list);
-  text_add(out, "[");
-  for (size_t i = items.start; i < items.stop && !text_is_full(out); i++) {
-    if (i > items.start) text_add(out, ",");
-    add_value(out, child_at(list, 0, i), true);
+void add_cell(text *out, const mini_cell *cell, const json_keys *keys, value_style style) {
+  mini_value value = mini_cell_value(cell);
+  bool is_struct = value.kind == MINI_VALUE_STRUCT;
+  if (!is_struct && value.kind != MINI_VALUE_LIST) {
+    add_scalar(out, &value, cell->schema, style);
+    return;
   }
-  text_add(out, "]");
-}
-
-static void add_members(text *out, slot parent) {
-  bool named = parent.type->kind == TYPE_STRUCT;
+  bool named = is_struct && (keys->child_count == 0 || keys->children[0].own.size > 0);
   text_add(out, named ? "{" : "[");
-  for (size_t i = 0; i < parent.type->child_count && !text_is_full(out); i++) {
-    slot member = child_at(parent, i, parent.index);
+  for (uint64_t i = 0; i < value.as_uint && !text_is_full(out); i++) {
+    mini_cell child = mini_cell_child(cell, i);
+    const json_keys *inner = &keys->children[is_struct ? i : 0];
     if (i > 0) text_add(out, ",");
-    if (named) text_add_bytes(out, member.type->key.data, member.type->key.size);
-    add_value(out, member, true);
+    if (named) text_add_bytes(out, inner->own.data, inner->own.size);
+    add_cell(out, &child, inner, VALUE_JSON);
   }
   text_add(out, named ? "}" : "]");
 }
 
-static void add_value(text *out, slot value, bool quoted) {
-  if (is_null(value)) {
-    text_add(out, "null");
-    return;
+/* Statistics give a boolean or a time as a bare integer, and a string as bytes. The integer's low
+ * bytes are what an array of the field's type would hold, so it is read as an array of one row. */
+void add_bound(text *out, const mini_value *bound, const struct ArrowSchema *field,
+               value_style style) {
+  mini_value value = *bound;
+  int32_t kind = mini_value_kind(field);
+  if (value.kind == MINI_VALUE_BYTES && kind == MINI_VALUE_STRING) value.kind = kind;
+  if (value.kind == MINI_VALUE_INT && kind != MINI_VALUE_INT) {
+    struct ArrowArray one = {.length = 1, .buffers = (const void *[]){NULL, &bound->as_int}};
+    value = mini_cell_value(&(mini_cell){type_of_values(field), &one, 0});
   }
-  const type *of = value.type;
-  const char *quote = quoted ? "\"" : "";
-  switch (of->kind) {
-    case TYPE_BOOL:
-      text_add(out, bit_at(value.array->buffers[1], value.index) ? "true" : "false");
-      break;
-    case TYPE_SIGNED: add_signed(out, signed_at(value)); break;
-    case TYPE_UNSIGNED: add_unsigned(out, unsigned_at(value)); break;
-    case TYPE_FLOAT: add_float(out, bytes_at(value), of->width, quote); break;
-    case TYPE_STRING: add_string(out, contents_of(value), quoted); break;
-    case TYPE_DICTIONARY: /* a valid key is never negative, so its sign does not matter */
-      add_value(out, slot_at(of->children, value.array->dictionary, unsigned_at(value)), quoted);
-      break;
-    case TYPE_LIST:
-    case TYPE_FIXED_LIST: add_list(out, value); break;
-    case TYPE_STRUCT:
-    case TYPE_PAIR: add_members(out, value); break;
-    default:
-      text_add(out, quote);
-      add_spelled(out, value);
-      text_add(out, quote);
-      break;
-  }
-}
-
-void add_json_value(text *out, const type *of, const struct ArrowArray *array, size_t row) {
-  add_value(out, slot_at(of, array, row), true);
-}
-
-void add_plain_value(text *out, const type *of, const struct ArrowArray *array, size_t row) {
-  add_value(out, slot_at(of, array, row), false);
+  add_scalar(out, &value, field, style);
 }

@@ -1,14 +1,14 @@
-/* Times each kernel on one chunk that is in the cache: the portable form, the best for this CPU,
- * and memcpy of as many bytes. Rates count unpacked bytes. bench/c/fsst.c times FSST. */
+/* Times each kernel on one chunk that is in the cache: the portable form, the best without AVX-512,
+ * the best for this CPU, and memcpy of as many bytes. Rates count unpacked bytes. bench/c/fsst.c
+ * times FSST. */
 #include "timing.h"
 
 #include <stdio.h>
 
 #include "base/cpu.h"
-#include "base/crc32c.h"
-#include "base/utf8.h"
-#include "codec/kernels.h"
-#include "codec/value_kernels.h"
+#include "kernels/crc32c.h"
+#include "kernels/kernels.h"
+#include "kernels/utf8.h"
 
 enum { ROOM = 32 * 1024 };
 
@@ -40,8 +40,10 @@ static double rate(job *j, void (*run)(job *j), uint32_t cpu) {
 static void report(job *j, const char *name, void (*run)(job *j), size_t size) {
   j->size = size;
   double portable = rate(j, run, 0);
+  double avx2 = rate(j, run, mini_cpu_features() & ~(uint32_t)MINI_CPU_AVX512);
   double native = rate(j, run, mini_cpu_features());
-  printf("%-32s %6zu %9.1f %9.1f %9.1f\n", name, size, portable, native, rate(j, copy, 0));
+  printf("%-32s %6zu %9.1f %9.1f %9.1f %9.1f\n", name, size, portable, avx2, native,
+         rate(j, copy, 0));
 }
 
 static void fill_with_noise(job *j) {
@@ -80,7 +82,7 @@ static void levels_at_most(job *j) {
   mini_kernels_for(j->cpu)->levels_at_most((const void *)j->in, j->size / 2, 30000, (void *)j->out);
 }
 
-static const mini_value_kernels *loops(const job *j) { return mini_value_kernels_for(j->cpu); }
+static const mini_kernels *loops(const job *j) { return mini_kernels_for(j->cpu); }
 
 static void count_changes(job *j) {
   j->result = loops(j)->count(j->in, MINI_GROUP, j->width).changes;
@@ -122,6 +124,19 @@ static void lengths(job *j) {
 
 static void ramp(job *j) { loops(j)->ramp(0, 3, MINI_GROUP, j->width, j->out); }
 
+/* Noise from the far end of the input, so about half its bits are set. */
+static const uint64_t *noise(const job *j) { return (const void *)(j->in + ROOM - MINI_GROUP); }
+
+static void compact(job *j) { loops(j)->compact(j->in, MINI_GROUP, noise(j), j->width, j->out); }
+
+static void in_range(job *j) {
+  loops(j)->in_range(j->in, MINI_GROUP, j->width, 100, 5000, (void *)j->out);
+}
+
+static void list_offsets(job *j) {
+  loops(j)->mask_offsets(noise(j), noise(j) + 1, MINI_GROUP / 64, 0, j->width, j->out);
+}
+
 static void time_values(job *j, size_t width) {
   static const struct {
     const char *name;
@@ -139,10 +154,14 @@ static void time_values(job *j, size_t width) {
                  {"check offsets", ordered},
                  {"rebase offsets", rebase},
                  {"string lengths", lengths},
-                 {"ramp", ramp}};
+                 {"ramp", ramp},
+                 {"compact by half", compact},
+                 {"test a range", in_range},
+                 {"list offsets", list_offsets}};
   j->width = width;
   memset(j->run_lengths, 8, sizeof j->run_lengths);
-  for (size_t i = 0; i <= MINI_GROUP; i++) mini_store(j->in + i * width, width, 10 * i + i % 7);
+  for (size_t i = 0; i <= MINI_GROUP; i++)
+    mini_store_uint(j->in + i * width, width, 10 * i + i % 7);
   for (size_t i = 0; i < MINI_COUNT_OF(kernels); i++) {
     char name[64];
     snprintf(name, sizeof name, "%s, %zu bits", kernels[i].name, 8 * width);
@@ -163,7 +182,8 @@ static void time_utf8(job *j, const char *name, const char *phrase, size_t about
 
 int main(void) {
   static job j;
-  printf("%-32s %6s %9s %9s %9s\n", "GB/s", "bytes", "portable", "this CPU", "memcpy");
+  printf("%-32s %6s %9s %9s %9s %9s\n", "GB/s", "bytes", "portable", "256 bits", "this CPU",
+         "memcpy");
   memset(j.out, 0, sizeof j.out); /* so that its pages exist */
   fill_with_noise(&j);
   time_bitpacking(&j);

@@ -6,6 +6,15 @@ build_root=${MINI_BUILD_DIR:-$root/build}
 venv=${MINI_VENV:-$root/.venv}
 jobs=${MINI_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
+# Several stages compile the same sources with the same flags, each in a folder of its own.
+use_ccache() {
+  have ccache || return 0
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_DIR=${CCACHE_DIR:-$build_root/ccache}
+}
+
+# Packages are installed uncompiled, and the tests start many interpreters: each is compiled once.
+unset PYTHONDONTWRITEBYTECODE
+
 say() { printf '\n== %s\n' "$*"; }
 
 die() {
@@ -82,6 +91,12 @@ need_venv() {
   "$folder/bin/python" -m pip install --quiet --no-compile --disable-pip-version-check "$@"
 }
 
+# with_wheel_settings NAME COMMAND... runs pip such that it builds libmini in $build_root/NAME, and
+# just as the release build does, so that ccache has the objects.
+with_wheel_settings() {
+  CC=${CC:-gcc} CMAKE_BUILD_PARALLEL_LEVEL=$jobs SKBUILD_BUILD_DIR=$build_root/$1 "${@:2}"
+}
+
 # need_python_package [EXTRA] installs libmini into $venv, unless nothing has changed since it did.
 # shellcheck disable=SC2120
 need_python_package() {
@@ -91,8 +106,9 @@ need_python_package() {
     return
   fi
   need_build_tools
-  need_venv "$venv" "$root${1:+[$1]}"
+  with_wheel_settings wheel need_venv "$venv" "$root${1:+[$1]}"
   touch "$stamp" "$venv/libmini-plain.stamp"
+  if [[ ${1:-} == test-all ]]; then touch "$venv/libmini-test.stamp"; fi
 }
 
 # configure NAME [CMAKE ARGUMENT...] sets up the build folder $build_root/NAME.

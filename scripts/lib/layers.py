@@ -8,16 +8,24 @@ from pathlib import Path
 # From the bottom up. Folders on one line do not know each other.
 LAYERS = [
     ["base"],
-    ["io"],
+    ["kernels"],
+    ["io", "json"],
     ["arrow"],
     ["meta"],
     ["codec"],
+    ["choice", "cast"],
     ["repdef"],
+    ["page"],
     ["miniblock", "fullzip", "constant"],
     ["stats"],
     ["primitive"],
     ["v2_0"],
+    ["filter"],
     ["file"],
+    ["write"],
+    ["scan"],
+    ["dataset"],
+    ["host"],
 ]
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 CLIENTS = ["tools", "bindings", "examples"]

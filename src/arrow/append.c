@@ -3,7 +3,7 @@
 
 static uint64_t last_offset(const mini_array *array) {
   size_t width = array->field->width;
-  return array->offsets.size ? mini_load(mini_buffer_end(&array->offsets) - width, width) : 0;
+  return array->offsets.size ? mini_load_uint(mini_buffer_end(&array->offsets) - width, width) : 0;
 }
 
 static mini_status repeat_offset(mini_array *array, uint64_t offset, uint64_t count) {
@@ -84,7 +84,8 @@ static mini_status append_offsets(mini_array *array, const mini_view *from, mini
 static mini_status append_views(mini_array *array, const mini_view *from, mini_range slots) {
   uint64_t count = mini_range_size(slots);
   uint64_t bytes = mini_view_size(from, slots);
-  MINI_TRY(mini_array_check_reach(array, array->data.size + bytes - count * 4));
+  size_t width = array->field->width;
+  MINI_TRY(mini_array_check_reach(array, array->data.size + bytes - count * width));
   MINI_TRY(mini_array_reserve_offsets(array, count));
   MINI_TRY(mini_buffer_reserve(&array->data, bytes));
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
@@ -97,8 +98,8 @@ static mini_status append_views(mini_array *array, const mini_view *from, mini_r
       }
       array->data.size += value.size;
     }
-    mini_store32(mini_buffer_end(&array->offsets), (uint32_t)array->data.size);
-    array->offsets.size += 4;
+    mini_store_uint(mini_buffer_end(&array->offsets), width, array->data.size);
+    array->offsets.size += width;
   }
   return MINI_OK;
 }

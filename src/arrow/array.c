@@ -1,6 +1,8 @@
 /* The life of an array under construction. */
 #include "arrow/array.h"
 
+#include "arrow/string_views.h"
+
 static void init_node(mini_array *array, const mini_field *field, mini_buffer empty,
                       mini_array **unused) {
   *array = (mini_array){.field = field, .validity.bits = empty, .offsets = empty, .data = empty};
@@ -17,7 +19,7 @@ mini_status mini_array_create(mini_context *context, const mini_field *field, mi
                               mini_array **out) {
   mini_status status = MINI_OK;
   *out = mini_alloc(context, field->node_count * sizeof(mini_array), &status);
-  if (!*out) return status == MINI_MEMORY_LIMIT ? MINI_MEMORY_LIMIT : MINI_NO_MEMORY;
+  if (!*out) return mini_alloc_failure(status);
   mini_array *unused = *out + 1;
   init_node(*out, field, (mini_buffer){.context = context, .budget = budget}, &unused);
   return MINI_OK;
@@ -39,6 +41,21 @@ void mini_array_free(mini_array *root) {
   mini_free(root->data.context, root, count * sizeof(mini_array));
 }
 
+static void keep_place(mini_array *array, const mini_array *before) {
+  array->field = before->field;
+  array->parent = before->parent;
+  array->children = before->children;
+}
+
+void mini_array_swap_contents(mini_array *a, mini_array *b) {
+  mini_array was_a = *a;
+  mini_array was_b = *b;
+  *a = was_b;
+  *b = was_a;
+  keep_place(a, &was_a);
+  keep_place(b, &was_b);
+}
+
 void mini_array_clear(mini_array *array) {
   array->length = array->validity.count = array->validity.nulls = 0;
   array->validity.bits.size = array->offsets.size = array->data.size = 0;
@@ -50,6 +67,7 @@ void mini_array_clear(mini_array *array) {
 mini_status mini_array_reserve_offsets(mini_array *array, uint64_t count) {
   mini_buffer *offsets = &array->offsets;
   size_t width = array->field->width;
+  assert(!mini_array_has_views(array));
   if (offsets->size) return mini_buffer_reserve(offsets, mini_mul(count, width));
   MINI_TRY(mini_buffer_reserve(offsets, mini_mul(mini_add(count, 1), width)));
   mini_store64(offsets->data, 0);
@@ -86,7 +104,9 @@ mini_view mini_array_flat_view(const mini_array *array) {
                     .length = array->length,
                     .validity = mini_validity_bits(&array->validity),
                     .data = array->data.data ? array->data.data : nothing};
-  if (kind == MINI_KIND_BINARY || kind == MINI_KIND_LIST) {
+  if (mini_array_has_views(array)) {
+    mini_views_describe(array, &view);
+  } else if (kind == MINI_KIND_BINARY || kind == MINI_KIND_LIST) {
     view.offsets = array->offsets.size ? array->offsets.data : nothing;
   }
   return view;
@@ -110,8 +130,30 @@ mini_view *mini_array_view(const mini_array *array, mini_view *views) {
   return views;
 }
 
+bool mini_array_is_null(const mini_array *array, uint64_t slot) {
+  for (;; array = array->parent) {
+    const mini_validity *validity = &array->validity;
+    if (validity->nulls && slot < validity->count && !mini_bit(validity->bits.data, slot))
+      return true;
+    if (!array->parent) return false;
+    const mini_field *around = array->parent->field;
+    if (around->kind == MINI_KIND_FIXED_LIST) {
+      slot /= around->width;
+    } else if (around->kind == MINI_KIND_LIST && array->parent->restored) {
+      slot /= around->original.width;
+    } else if (around->kind != MINI_KIND_STRUCT) {
+      return false;
+    }
+  }
+}
+
 uint64_t mini_array_size(const mini_array *array) {
   uint64_t size = array->offsets.size + array->data.size;
+  if (mini_array_has_views(array)) {
+    size += array->shared->array.length;
+  } else if (mini_field_gives_views(array->field)) {
+    size = array->length * MINI_VIEW_BYTES + array->data.size;
+  }
   if (array->validity.nulls) size += array->validity.bits.size;
   for (uint32_t i = 0; i < array->field->child_count; i++) {
     size += mini_array_size(&array->children[i]);
@@ -123,11 +165,13 @@ mini_status mini_shared_array_create(mini_context *context, const mini_field *fi
                                      mini_shared_array **out) {
   mini_status status = MINI_OK;
   *out = mini_alloc(context, sizeof **out, &status);
-  if (!*out) return status == MINI_MEMORY_LIMIT ? MINI_MEMORY_LIMIT : MINI_NO_MEMORY;
+  if (!*out) return mini_alloc_failure(status);
   atomic_init(&(*out)->references, 1);
   mini_buffer empty = mini_buffer_empty(mini_context_retain(context));
-  (*out)->array =
-      (mini_array){.field = field, .validity.bits = empty, .offsets = empty, .data = empty};
+  (*out)->parts = empty;
+  (*out)->field = *field;
+  (*out)->array = (mini_array){
+      .field = &(*out)->field, .validity.bits = empty, .offsets = empty, .data = empty};
   return MINI_OK;
 }
 
@@ -140,6 +184,10 @@ void mini_shared_array_release(mini_shared_array *shared) {
   if (!shared || atomic_fetch_sub_explicit(&shared->references, 1, memory_order_acq_rel) != 1)
     return;
   mini_context *context = shared->array.data.context;
+  mini_shared_array **parts = (mini_shared_array **)shared->parts.data;
+  for (size_t i = 0; i < shared->parts.size / sizeof(void *); i++)
+    mini_shared_array_release(parts[i]);
+  mini_buffer_free(&shared->parts);
   free_buffers(&shared->array);
   mini_free(context, shared, sizeof *shared);
   mini_context_release(context);

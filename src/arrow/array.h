@@ -16,16 +16,21 @@ typedef struct mini_array {
   mini_buffer data;       /* bits, values, keys or bytes */
   struct mini_array *parent;
   struct mini_array *children;
-  /* A dictionary's values, if they are shared; the child is then empty. */
+  /* A dictionary's values, if they are shared; the child is then empty. For strings, see
+   * arrow/string_views.h. */
   struct mini_shared_array *shared;
   /* Of a fixed list of structs: how many entries of its current slot the levels have given. */
   uint32_t elements_seen;
+  bool restored; /* see arrow/restore.h */
 } mini_array;
 
 /* An empty tree for `field`, whose buffers all draw on `budget` unless that is NULL. */
 mini_status mini_array_create(mini_context *context, const mini_field *field, mini_budget *budget,
                               mini_array **out);
 void mini_array_free(mini_array *root); /* accepts NULL */
+
+/* Exchanges what two arrays hold themselves. Each keeps its field, its parent and its children. */
+void mini_array_swap_contents(mini_array *a, mini_array *b);
 
 /* Empties an array and those below it, keeping their memory. */
 void mini_array_clear(mini_array *array);
@@ -69,14 +74,20 @@ void mini_array_blank_nulls(mini_array *array);
 mini_view *mini_array_view(const mini_array *array, mini_view *views);
 mini_view mini_array_flat_view(const mini_array *array);
 
+/* Whether a slot is null, itself or through the structs and fixed lists around it. */
+bool mini_array_is_null(const mini_array *array, uint64_t slot);
+
 /* The bytes of Arrow data in the array and below it. */
 uint64_t mini_array_size(const mini_array *array);
 
 /* A finished array without children or nulls, held by several owners: a page's dictionary. It keeps
- * its context alive. `array.field` may be used only while the file is open. */
+ * its context alive. `array.field` is its own copy, which outlives the file but for what it points
+ * to. */
 typedef struct mini_shared_array {
   atomic_uint_fast64_t references;
   mini_array array;
+  mini_field field;
+  mini_buffer parts; /* pointers to other shared arrays, which it holds */
 } mini_shared_array;
 
 mini_status mini_shared_array_create(mini_context *context, const mini_field *field,

@@ -56,12 +56,12 @@ static void blank_binary(mini_array *array, hidden nulls) {
   uint64_t kept = 0;
   for (uint64_t slot = 0; slot < nulls.count; slot++) {
     uint8_t *end_at = array->offsets.data + (slot + 1) * width;
-    uint64_t stop = mini_load(end_at, width);
+    uint64_t stop = mini_load_uint(end_at, width);
     if (mini_bit(nulls.validity, slot)) {
       memmove(array->data.data + kept, array->data.data + start, stop - start);
       kept += stop - start;
     }
-    mini_store(end_at, width, kept);
+    mini_store_uint(end_at, width, kept);
     start = stop;
   }
   array->data.size = kept;

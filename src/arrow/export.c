@@ -1,5 +1,9 @@
 #include "arrow/export.h"
 
+#include "arrow/original.h"
+#include "arrow/restore.h"
+#include "arrow/string_views.h"
+
 enum { MOST_BUFFERS = 3 };
 
 /* What one exported array owns. */
@@ -50,9 +54,17 @@ static const void *address_of(const mini_buffer *buffer) {
   return buffer->size ? buffer->data : nothing;
 }
 
+static mini_kind exported_kind(const mini_array *array) {
+  switch (array->restored ? array->field->original.kind : MINI_ORIGINAL_NONE) {
+    case MINI_ORIGINAL_INTERVAL: return MINI_KIND_FIXED;
+    case MINI_ORIGINAL_FIXED_LIST: return MINI_KIND_FIXED_LIST;
+    default: return array->field->kind;
+  }
+}
+
 static int64_t list_buffers(const mini_array *array, const void **buffers) {
   buffers[0] = mini_validity_bits(&array->validity);
-  switch (array->field->kind) {
+  switch (exported_kind(array)) {
     case MINI_KIND_NULL: return 0;
     case MINI_KIND_STRUCT:
     case MINI_KIND_FIXED_LIST: return 1;
@@ -90,6 +102,11 @@ static void export_node(tree *whole, mini_array *array, mini_shared_array *share
       .buffers = self->buffers,
       .release = release_array,
       .private_data = self};
+  if (mini_array_has_views(array)) {
+    out->buffers = mini_views_export(array, &out->n_buffers);
+    self->shared = array->shared;
+    array->shared = NULL;
+  }
   take_buffers(array, self);
   if (field->kind == MINI_KIND_DICTIONARY) {
     out->dictionary = whole->arrays++;
@@ -97,16 +114,17 @@ static void export_node(tree *whole, mini_array *array, mini_shared_array *share
     array->shared = NULL;
     return;
   }
-  out->n_children = field->child_count;
+  out->n_children = mini_field_exported_children(field);
   out->children = whole->links;
-  whole->links += field->child_count;
-  for (uint32_t i = 0; i < field->child_count; i++) {
+  whole->links += out->n_children;
+  for (int64_t i = 0; i < out->n_children; i++) {
     out->children[i] = whole->arrays++;
     export_node(whole, &array->children[i], NULL, out->children[i]);
   }
 }
 
-mini_status mini_array_export(mini_array *root, struct ArrowArray *out) {
+mini_status mini_array_export(mini_array *root, struct ArrowArray *out, mini_error *err) {
+  MINI_TRY(mini_array_restore(root, err));
   mini_context *context = root->data.context;
   uint64_t count = root->field->node_count;
   uint64_t size =
@@ -114,12 +132,12 @@ mini_status mini_array_export(mini_array *root, struct ArrowArray *out) {
   mini_status status = MINI_OK;
   tree *whole = mini_alloc(context, size, &status);
   if (!whole) return status;
-  atomic_init(&whole->unreleased, count);
   whole->context = mini_context_retain(context);
   whole->size = size;
   whole->nodes = (node *)(whole + 1);
   whole->arrays = (struct ArrowArray *)(whole->nodes + count);
   whole->links = (struct ArrowArray **)(whole->arrays + count);
   export_node(whole, root, NULL, out);
+  atomic_init(&whole->unreleased, (uint64_t)(whole->nodes - (node *)(whole + 1)));
   return MINI_OK;
 }

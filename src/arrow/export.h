@@ -13,8 +13,9 @@ mini_status mini_array_check_text(mini_array *array, mini_error *err);
  * that merely repeats its parent's is dropped from a field that is not nullable. */
 mini_status mini_array_check_shape(mini_array *root, mini_error *err);
 
-/* Moves the buffers of a tree into `out`, which keeps their context alive. The tree is still the
- * caller's to free. */
-mini_status mini_array_export(mini_array *root, struct ArrowArray *out);
+/* Moves the buffers of a tree into `out`, which keeps their context alive, and gives its arrays
+ * their original types. That draws on the tree's budget, so it may give MINI_TOO_BIG. The tree is
+ * still the caller's to free, or after a failure to export again. */
+mini_status mini_array_export(mini_array *root, struct ArrowArray *out, mini_error *err);
 
 #endif

@@ -1,23 +1,8 @@
 /* The last checks on decoded arrays. */
 #include "arrow/export.h"
+#include "arrow/string_views.h"
 #include "base/error.h"
-#include "base/utf8.h"
-
-/* Whether a slot is null, itself or through the structs and fixed lists around it. */
-static bool is_null(const mini_array *array, uint64_t slot) {
-  for (;; array = array->parent) {
-    const mini_validity *validity = &array->validity;
-    if (validity->nulls && slot < validity->count && !mini_bit(validity->bits.data, slot))
-      return true;
-    if (!array->parent) return false;
-    const mini_field *around = array->parent->field;
-    if (around->kind == MINI_KIND_FIXED_LIST) {
-      slot /= around->width;
-    } else if (around->kind != MINI_KIND_STRUCT) {
-      return false;
-    }
-  }
-}
+#include "kernels/utf8.h"
 
 /* Only the array's own nulls count, and those of a packed struct: another thread may still be
  * decoding the ancestors. */
@@ -43,6 +28,7 @@ static mini_status check_each_string(mini_array *array, const mini_view *view, m
 
 mini_status mini_array_check_text(mini_array *array, mini_error *err) {
   const mini_field *field = array->field;
+  if (mini_array_has_views(array)) return MINI_OK; /* checked before it took that form */
   if (field->kind == MINI_KIND_BINARY && field->utf8) {
     mini_view view = mini_array_flat_view(array);
     bool valid = mini_utf8_strings_valid(array->data.context->cpu, view.data, view.offsets,
@@ -63,7 +49,7 @@ static mini_status settle_nulls(mini_array *array, mini_error *err) {
   bool can_be_hidden = around == MINI_KIND_STRUCT || around == MINI_KIND_FIXED_LIST;
   uint64_t slot = 0;
   while ((slot = mini_bits_find(validity->bits.data, slot, array->length, false)) < array->length) {
-    if (!can_be_hidden || !is_null(parent, slot / each)) {
+    if (!can_be_hidden || !mini_array_is_null(parent, slot / each)) {
       return mini_fail(err, MINI_CORRUPT, "column \"%s\" holds a null, but is not nullable",
                        mini_field_path(array->field).text);
     }
@@ -75,16 +61,6 @@ static mini_status settle_nulls(mini_array *array, mini_error *err) {
 static uint64_t child_length(const mini_array *array) {
   mini_view view = mini_array_flat_view(array);
   return mini_view_child_range(&view, (mini_range){0, array->length}).stop;
-}
-
-/* A dictionary keeps its nulls, since it may have no entry for the keys under them; and so does
- * whatever is around one, which has to cover them. */
-static bool holds_dictionary(const mini_field *field) {
-  if (field->kind == MINI_KIND_DICTIONARY) return true;
-  for (uint32_t i = 0; i < field->child_count; i++) {
-    if (holds_dictionary(&field->children[i])) return true;
-  }
-  return false;
 }
 
 mini_status mini_array_check_shape(mini_array *root, mini_error *err) {
@@ -102,7 +78,9 @@ mini_status mini_array_check_shape(mini_array *root, mini_error *err) {
     if (child->field->kind == MINI_KIND_NULL) child->validity.nulls = 0;
     if (child->field->nullable || child->validity.nulls == 0) continue;
     MINI_TRY(settle_nulls(child, err));
-    if (!holds_dictionary(child->field)) child->validity.nulls = 0;
+    /* A dictionary keeps its nulls, since it may have no entry for the keys under them; and so does
+     * whatever is around one, which has to cover them. */
+    if (!mini_field_holds_dictionary(child->field)) child->validity.nulls = 0;
   }
   return MINI_OK;
 }

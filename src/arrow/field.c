@@ -44,6 +44,14 @@ void mini_field_link(mini_field *root) {
   }
 }
 
+bool mini_field_holds_dictionary(const mini_field *field) {
+  if (field->kind == MINI_KIND_DICTIONARY) return true;
+  for (uint32_t i = 0; i < field->child_count; i++) {
+    if (mini_field_holds_dictionary(&field->children[i])) return true;
+  }
+  return false;
+}
+
 /* ---- Names ---- */
 
 /* One step of a path. Inside backticks, `text` has each backtick of the name doubled. */
@@ -121,6 +129,10 @@ static uint32_t find_children(const mini_field *parent, path_part part, const mi
     found++;
   }
   return found;
+}
+
+uint32_t mini_field_find_child(const mini_field *parent, const char *name, const mini_field **out) {
+  return find_children(parent, whole_name(name), out);
 }
 
 /* ---- Spelling paths ---- */

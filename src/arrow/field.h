@@ -43,6 +43,24 @@ typedef struct mini_metadata_entry {
   mini_bytes value;
 } mini_metadata_entry;
 
+/* The type that a field is exported as, where that is not its own: see arrow/original.h. */
+typedef enum mini_original_kind {
+  MINI_ORIGINAL_NONE,
+  MINI_ORIGINAL_DECIMAL,
+  MINI_ORIGINAL_INTERVAL,
+  MINI_ORIGINAL_FIXED_LIST,
+  MINI_ORIGINAL_EMPTY_STRUCT,
+  MINI_ORIGINAL_JSON
+} mini_original_kind;
+
+typedef struct mini_original {
+  mini_original_kind kind;
+  uint32_t width; /* these two are as a field of that type would have them */
+  const char *format;
+  /* Of a struct that needs its placeholder only for nulls: set when a cast meets one. */
+  bool *saw_null;
+} mini_original;
+
 typedef struct mini_field {
   const char *name;
   const char *format;       /* Arrow's format string; for a view type, that of the plain type */
@@ -53,12 +71,14 @@ typedef struct mini_field {
   mini_number number;
   uint32_t width;
   int32_t scale; /* of a decimal */
+  mini_storage storage;
   bool nullable;
   bool utf8;
-  bool view; /* a writer is given it as string_view or binary_view; `width` is 4 */
+  bool view;     /* a writer is given it as string_view or binary_view; `width` is 4 */
+  bool as_views; /* a read exports it so: see arrow/string_views.h */
   bool map;
   bool ordered; /* a dictionary is ordered, or a map's keys are sorted */
-  mini_storage storage;
+  mini_original original;
   int32_t id;      /* Lance's field id; -1 where it has none */
   uint32_t column; /* its column, or the first of those below it */
   struct mini_field *parent;
@@ -85,6 +105,31 @@ static inline bool mini_field_in_list(const mini_field *field) {
   return at != NULL;
 }
 
+/* These three are only in the tree of a host's schema, never in a stored one. A list view is a
+ * MINI_KIND_LIST, and run ends are a MINI_KIND_STRUCT of the ends and the values. */
+static inline bool mini_field_is_interval(const mini_field *field) {
+  return strncmp(field->format, "ti", 2) == 0;
+}
+static inline bool mini_field_is_list_view(const mini_field *field) {
+  return field->kind == MINI_KIND_LIST && field->format[1] == 'v';
+}
+static inline bool mini_field_is_run_ends(const mini_field *field) {
+  return field->kind == MINI_KIND_STRUCT && field->format[1] == 'r';
+}
+
+/* Whether the names of its children matter: the parts of a map are known by their places. */
+static inline bool mini_field_has_named_members(const mini_field *field) {
+  return field->kind == MINI_KIND_STRUCT && !(field->parent && field->parent->map);
+}
+
+/* The values of a dictionary or of run ends. */
+static inline const mini_field *mini_field_values(const mini_field *field) {
+  return &field->children[field->child_count - 1];
+}
+
+/* Whether the field, or one below it, is a dictionary. */
+bool mini_field_holds_dictionary(const mini_field *field);
+
 /* How many entries the keys of a dictionary field can tell apart. */
 static inline uint64_t mini_field_key_capacity(const mini_field *field) {
   unsigned bits = 8 * field->width - (field->number == MINI_NUMBER_SIGNED);
@@ -93,6 +138,19 @@ static inline uint64_t mini_field_key_capacity(const mini_field *field) {
 
 /* The value of a metadata key, or NULL. */
 const mini_bytes *mini_field_metadata(const mini_field *field, const char *key);
+
+#define MINI_KEY_EXTENSION_NAME "ARROW:extension:name"
+#define MINI_KEY_EXTENSION_METADATA "ARROW:extension:metadata"
+#define MINI_EXTENSION_JSON "lance.json"
+
+/* `bytes` may be NULL, which is no text. */
+static inline bool mini_text_is(const mini_bytes *bytes, const char *text) {
+  return bytes && mini_bytes_equal(*bytes, (mini_bytes){(const uint8_t *)text, strlen(text)});
+}
+
+static inline bool mini_field_has_extension(const mini_field *field, const char *name) {
+  return mini_text_is(mini_field_metadata(field, MINI_KEY_EXTENSION_NAME), name);
+}
 
 /* Adds an entry or replaces one. Copies both, and never changes the old list, which a copy of the
  * field may share. */
@@ -114,6 +172,9 @@ mini_path mini_field_path(const mini_field *field);
 
 /* The whole path, quoted as mini_columns takes it; NULL if the arena fails. */
 const char *mini_field_quoted_path(const mini_field *field, mini_arena *arena);
+
+/* Gives how many children of `parent` have just this name, and one of them. */
+uint32_t mini_field_find_child(const mini_field *parent, const char *name, const mini_field **out);
 
 /* Finds a field below `root` by the rules of mini_columns, or gives MINI_INVALID_ARGUMENT. The
  * children of a packed struct can be found; the item of a plain fixed list and the values of a

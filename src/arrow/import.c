@@ -24,6 +24,8 @@ static mini_status malformed(const mini_field *field, const char *what, mini_err
 }
 
 static int64_t expected_buffers(const mini_field *field, const struct ArrowArray *array) {
+  if (mini_field_is_run_ends(field)) return 0;
+  if (mini_field_is_list_view(field)) return 3;
   switch (field->kind) {
     case MINI_KIND_NULL: return array->n_buffers == 1; /* some producers list an absent bitmap */
     case MINI_KIND_STRUCT:
@@ -72,7 +74,7 @@ static mini_status view_buffers(const struct ArrowArray *array, mini_view *view,
   static const uint8_t nothing[8];
   const mini_field *field = view->field;
   view->data = nothing;
-  if (field->kind == MINI_KIND_NULL) return MINI_OK;
+  if (field->kind == MINI_KIND_NULL || array->n_buffers == 0) return MINI_OK;
   if (array->null_count > 0 && !array->buffers[0]) {
     return malformed(field, "has nulls but no validity bitmap", err);
   }
@@ -89,6 +91,10 @@ static mini_status view_buffers(const struct ArrowArray *array, mini_view *view,
   } else {
     view->data = second;
   }
+  if (mini_field_is_list_view(field) && array->length > 0) {
+    view->data = array->buffers[2];
+    if (!view->data) return malformed(field, "lacks a buffer", err);
+  }
   if (field->kind != MINI_KIND_BINARY) return MINI_OK;
   if (field->view) return view_variadic(array, view, err);
   if (array->buffers[2]) {
@@ -99,14 +105,8 @@ static mini_status view_buffers(const struct ArrowArray *array, mini_view *view,
   return MINI_OK;
 }
 
-static bool same_memory(const mini_view *a, const mini_view *b) {
-  return a->length == b->length && a->offset == b->offset && a->validity == b->validity &&
-         a->offsets == b->offsets && a->data == b->data && a->view_buffers == b->view_buffers;
-}
-
 static mini_status import_node(const mini_field *field, const struct ArrowArray *array,
-                               const mini_view *before, mini_view *view, mini_view **unused,
-                               mini_error *err) {
+                               mini_view *view, mini_view **unused, mini_error *err) {
   MINI_TRY(check_shape(field, array, err));
   *view = (mini_view){
       .field = field, .length = (uint64_t)array->length, .offset = (uint64_t)array->offset};
@@ -116,18 +116,21 @@ static mini_status import_node(const mini_field *field, const struct ArrowArray 
   for (uint32_t i = 0; i < field->child_count; i++) {
     MINI_TRY(import_node(&field->children[i],
                          array->dictionary ? array->dictionary : array->children[i],
-                         before ? &before->children[i] : NULL, &view->children[i], unused, err));
-  }
-  if (array->dictionary && before) {
-    view->children->repeated = same_memory(view->children, before->children);
+                         &view->children[i], unused, err));
   }
   return MINI_OK;
 }
 
-mini_status mini_view_import(const mini_field *root, const struct ArrowArray *batch,
-                             const mini_view *before, mini_view *views, mini_error *err) {
+mini_status mini_view_import_array(const mini_field *field, const struct ArrowArray *array,
+                                   mini_view *views, mini_error *err) {
   mini_view *unused = views + 1;
-  MINI_TRY(import_node(root, batch, before, views, &unused, err));
+  return import_node(field, array, views, &unused, err);
+}
+
+mini_status mini_view_import(const mini_field *root, const struct ArrowArray *batch,
+                             mini_view *views, mini_error *err) {
+  mini_view *unused = views + 1;
+  MINI_TRY(import_node(root, batch, views, &unused, err));
   if (mini_view_nulls(views, (mini_range){0, views->length})) {
     return malformed(root, "has null rows; only its columns may hold nulls", err);
   }

@@ -5,9 +5,16 @@
 #include "arrow/view.h"
 
 /* Views a batch, checking only its shape. `views` has room for root->node_count, and the first is
- * the result. `before` is NULL, or the view of the batch before, which must still be alive. */
+ * the result. */
 mini_status mini_view_import(const mini_field *root, const struct ArrowArray *batch,
-                             const mini_view *before, mini_view *views, mini_error *err);
+                             mini_view *views, mini_error *err);
+
+/* The same for an array of any field, which may hold nulls. */
+mini_status mini_view_import_array(const mini_field *field, const struct ArrowArray *array,
+                                   mini_view *views, mini_error *err);
+
+/* Whether mini_view_bytes() stays inside the buffers for a valid slot of such a view. */
+bool mini_view_bytes_are_inside(const mini_view *view, uint64_t slot);
 
 /* Checks all that `slots` reach: offsets, child lengths, dictionary keys, UTF-8, and nulls where
  * the field allows none. What lies under a null is not judged, though offsets must be in order even
@@ -16,5 +23,9 @@ mini_status mini_view_import(const mini_field *root, const struct ArrowArray *ba
  * A null in a child of a packed struct gives MINI_UNSUPPORTED, with that struct in `*packed`. */
 mini_status mini_view_check(uint32_t cpu, const mini_view *view, mini_range slots,
                             const mini_field **packed, mini_error *err);
+
+/* The same, but that it leaves the values of dictionaries unchecked. */
+mini_status mini_view_check_rows(uint32_t cpu, const mini_view *view, mini_range slots,
+                                 const mini_field **packed, mini_error *err);
 
 #endif

@@ -5,7 +5,7 @@
  * null hides it. */
 #include "arrow/import.h"
 #include "base/error.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 
 enum { SHORT_TEXT_BYTES = 64 };
 
@@ -56,6 +56,14 @@ static bool view_is_inside(const mini_view *view, uint64_t slot) {
   return size <= INT32_MAX && buffer < view->view_buffer_count && view->view_buffers[buffer] &&
          (int64_t)(size + mini_load32(at + 12)) <=
              (int64_t)mini_load64(view->view_buffer_sizes + 8 * buffer);
+}
+
+bool mini_view_bytes_are_inside(const mini_view *view, uint64_t slot) {
+  if (!view->offsets) return view->field->kind == MINI_KIND_FIXED || view_is_inside(view, slot);
+  uint64_t stop = mini_view_offset(view, slot + 1);
+  uint64_t end = mini_view_offset(view, view->length);
+  return mini_view_offset(view, slot) <= stop && stop <= end &&
+         end >> (8 * view->field->width - 1) == 0;
 }
 
 static mini_status check_structure(const mini_view *view, mini_range slots, mini_error *err) {
@@ -122,7 +130,7 @@ MINI_INLINE bool keys_are_below(const uint8_t *keys, uint64_t count, size_t widt
   uint32_t last = (uint32_t)mini_min(limit, INT32_MAX) - 1;
   uint32_t signs = 0;
   for (uint64_t i = 0; i < count; i++) {
-    uint32_t key = (uint32_t)mini_load(keys + i * width, width);
+    uint32_t key = (uint32_t)mini_load_uint(keys + i * width, width);
     signs |= key | (last - key);
   }
   return signs >> 31 == 0;
@@ -142,7 +150,7 @@ static mini_status check_keys(const checker *self, const mini_view *view, mini_r
                                     : keys_are_below(keys, count, 8, limit);
   if (inside && !entries_matter) return MINI_OK;
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
-    uint64_t key = mini_load(mini_view_fixed(view, slot), field->width);
+    uint64_t key = mini_load_uint(mini_view_fixed(view, slot), field->width);
     if ((key < limit && !entries_matter) || !mini_view_is_valid(view, slot)) continue;
     if (key >= limit) return refuse(view, slot, "a key outside its dictionary", self->err);
     if (!mini_view_is_valid(entries, key)) {
@@ -203,20 +211,24 @@ static mini_status check_dictionaries(const checker *self, const mini_view *view
     }
     return MINI_OK;
   }
-  if (child->repeated) return MINI_OK;
   mini_range all = {0, child->length};
   MINI_TRY(check_structure(child, all, self->err));
   return child->field->utf8 ? check_text(self, child, all) : MINI_OK;
 }
 
-mini_status mini_view_check(uint32_t cpu, const mini_view *view, mini_range slots,
-                            const mini_field **packed, mini_error *err) {
+mini_status mini_view_check_rows(uint32_t cpu, const mini_view *view, mini_range slots,
+                                 const mini_field **packed, mini_error *err) {
   checker self = {.cpu = cpu, .packed = packed, .err = err};
   MINI_TRY(check_structure(view, slots, err));
-  MINI_TRY(check_dictionaries(&self, view));
   if (check_content(&self, view, slots) == MINI_OK) return MINI_OK;
   self.heed_nulls = true;
   err->message[0] = '\0';
   *packed = NULL;
   return check_content(&self, view, slots);
+}
+
+mini_status mini_view_check(uint32_t cpu, const mini_view *view, mini_range slots,
+                            const mini_field **packed, mini_error *err) {
+  MINI_TRY(mini_view_check_rows(cpu, view, slots, packed, err));
+  return check_dictionaries(&(checker){.cpu = cpu, .err = err}, view);
 }

@@ -1,4 +1,6 @@
+#include "arrow/original.h"
 #include "arrow/schema.h"
+#include "arrow/string_views.h"
 
 /* One block holds this, every node but the root, the pointers to children, and the text. Each node
  * has a reference to it, since a consumer may move any of them out. */
@@ -18,6 +20,7 @@ typedef struct exporter {
   struct ArrowSchema *nodes;
   struct ArrowSchema **pointers;
   char *text;
+  bool stored; /* the stored types are wanted, with their notes */
 } exporter;
 
 static void release_schema(struct ArrowSchema *schema) {
@@ -38,9 +41,11 @@ static void release_schema(struct ArrowSchema *schema) {
 
 enum { METADATA_ALIGN = sizeof(int32_t) };
 
+/* Enough for the stored type and for the original. */
 static void measure(const mini_field *field, export_size *size) {
   size->nodes++;
-  size->text += strlen(field->name) + strlen(field->format) + 2;
+  size->text += strlen(field->name) + strlen(field->format) + 2 + field->as_views;
+  if (field->original.format) size->text += strlen(field->original.format);
   if (field->metadata_count > 0) size->text += METADATA_ALIGN + sizeof(int32_t);
   for (uint32_t i = 0; i < field->metadata_count; i++) {
     size->text += 2 * sizeof(int32_t) + field->metadata[i].key.size + field->metadata[i].value.size;
@@ -61,20 +66,40 @@ static void put_sized(exporter *e, mini_bytes bytes) {
   put(e, bytes.data, bytes.size);
 }
 
+static void put_entry(exporter *e, const mini_field *field, mini_metadata_entry entry) {
+  static const mini_bytes text_json = {(const uint8_t *)MINI_EXTENSION_ARROW_JSON,
+                                       sizeof MINI_EXTENSION_ARROW_JSON - 1};
+  _Static_assert(sizeof MINI_EXTENSION_ARROW_JSON <= sizeof MINI_EXTENSION_JSON, "it was measured");
+  bool renamed = !e->stored && mini_field_original(field) == MINI_ORIGINAL_JSON &&
+                 mini_text_is(&entry.key, MINI_KEY_EXTENSION_NAME) &&
+                 mini_text_is(&entry.value, MINI_EXTENSION_JSON);
+  put_sized(e, entry.key);
+  put_sized(e, renamed ? text_json : entry.value);
+}
+
 static const char *put_metadata(exporter *e, const mini_field *field) {
   if (field->metadata_count == 0) return NULL;
   e->text += -(uintptr_t)e->text % METADATA_ALIGN; /* some consumers read the count in place */
-  const char *start = put(e, &field->metadata_count, sizeof field->metadata_count);
+  char *start = e->text;
+  e->text += sizeof(int32_t);
+  bool hides_note = !e->stored && field->original.kind != MINI_ORIGINAL_NONE;
+  uint32_t count = 0;
   for (uint32_t i = 0; i < field->metadata_count; i++) {
-    put_sized(e, field->metadata[i].key);
-    put_sized(e, field->metadata[i].value);
+    if (hides_note && mini_text_is(&field->metadata[i].key, MINI_KEY_ORIGINAL)) continue;
+    put_entry(e, field, field->metadata[i]);
+    count++;
   }
-  return start;
+  mini_store32(start, count);
+  return count ? start : NULL;
 }
 
 static void export_field(exporter *e, const mini_field *field, struct ArrowSchema *out) {
+  bool original = !e->stored && mini_field_original(field) != MINI_ORIGINAL_NONE;
+  const char *format = original ? field->original.format : field->format;
+  if (mini_field_gives_views(field)) format = field->utf8 ? "vu" : "vz";
+  uint32_t child_count = original ? mini_field_exported_children(field) : field->child_count;
   *out = (struct ArrowSchema){.release = release_schema, .private_data = e->block};
-  out->format = put(e, field->format, strlen(field->format) + 1);
+  out->format = put(e, format, strlen(format) + 1);
   out->name = put(e, field->name, strlen(field->name) + 1);
   out->metadata = put_metadata(e, field);
   if (field->nullable) out->flags |= ARROW_FLAG_NULLABLE;
@@ -84,18 +109,18 @@ static void export_field(exporter *e, const mini_field *field, struct ArrowSchem
   if (field->kind == MINI_KIND_DICTIONARY) {
     out->dictionary = e->nodes++;
     export_field(e, field->children, out->dictionary);
-  } else if (field->child_count > 0) {
-    out->n_children = field->child_count;
+  } else if (child_count > 0) {
+    out->n_children = child_count;
     out->children = e->pointers;
-    e->pointers += field->child_count;
-    for (uint32_t i = 0; i < field->child_count; i++) {
+    e->pointers += child_count;
+    for (uint32_t i = 0; i < child_count; i++) {
       out->children[i] = e->nodes++;
       export_field(e, &field->children[i], out->children[i]);
     }
   }
 }
 
-mini_status mini_schema_export(mini_context *context, const mini_field *root,
+static mini_status export_tree(mini_context *context, const mini_field *root, bool stored,
                                struct ArrowSchema *out) {
   *out = (struct ArrowSchema){0};
   export_size size = {0};
@@ -104,14 +129,24 @@ mini_status mini_schema_export(mini_context *context, const mini_field *root,
   uint64_t bytes =
       sizeof(export_block) + below * (sizeof *out + sizeof(struct ArrowSchema *)) + size.text;
   mini_status status = MINI_OK;
-  exporter e = {.block = mini_alloc(context, bytes, &status)};
+  exporter e = {.block = mini_alloc(context, bytes, &status), .stored = stored};
   if (!e.block) return status;
-  atomic_init(&e.block->references, size.nodes);
   e.block->context = mini_context_retain(context);
   e.block->size = bytes;
   e.nodes = (struct ArrowSchema *)(e.block + 1);
   e.pointers = (struct ArrowSchema **)(e.nodes + below);
   e.text = (char *)(e.pointers + below);
   export_field(&e, root, out);
+  atomic_init(&e.block->references, 1 + (uint64_t)(e.nodes - (struct ArrowSchema *)(e.block + 1)));
   return MINI_OK;
+}
+
+mini_status mini_schema_export(mini_context *context, const mini_field *root,
+                               struct ArrowSchema *out) {
+  return export_tree(context, root, false, out);
+}
+
+mini_status mini_schema_export_stored(mini_context *context, const mini_field *root,
+                                      struct ArrowSchema *out) {
+  return export_tree(context, root, true, out);
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 
 /* The most common come first. */
 static const mini_simple_type simple_types[] = {
@@ -42,19 +42,14 @@ static const mini_simple_type simple_types[] = {
     {"tDn", "duration:ns", MINI_KIND_FIXED, MINI_NUMBER_SIGNED, 8},
 };
 
-static const struct {
-  const char *prefix;
-  const char *name;
-  const char *cast;
-} unstorable_types[] = {
-    {"+vl", "list_view", "list"},
-    {"+vL", "large_list_view", "large_list"},
-    {"+r", "run_end_encoded", "the type of its values"},
-    {"+ud:", "dense_union", "a struct with a nullable field for each member"},
-    {"+us:", "sparse_union", "a struct with a nullable field for each member"},
-    {"tiM", "month_interval", "int32"},
-    {"tiD", "day_time_interval", "a duration, or a struct of days and milliseconds"},
-    {"tin", "month_day_nano_interval", "a duration, or a struct of months, days and nanoseconds"},
+/* Lance has no name for these: see arrow/original.h. */
+static const mini_simple_type unnamed_types[] = {
+    {"tiM", NULL, MINI_KIND_FIXED, MINI_NUMBER_NONE, 4},
+    {"tiD", NULL, MINI_KIND_FIXED, MINI_NUMBER_NONE, 8},
+    {"tin", NULL, MINI_KIND_FIXED, MINI_NUMBER_NONE, 16},
+    {"+vl", NULL, MINI_KIND_LIST, MINI_NUMBER_NONE, 4},
+    {"+vL", NULL, MINI_KIND_LIST, MINI_NUMBER_NONE, 8},
+    {"+r", NULL, MINI_KIND_STRUCT, MINI_NUMBER_NONE, 0},
 };
 
 const mini_simple_type *mini_simple_type_by_format(const char *format) {
@@ -129,23 +124,17 @@ static mini_status parse_decimal(const char *format, mini_field *field, mini_for
       (skip(&rest, ",") && !mini_parse_int32(&rest, &bits)) || *rest) {
     return malformed(format, err);
   }
-  if (bits == 32 || bits == 64) {
-    return mini_fail(err, MINI_UNSUPPORTED,
-                     "Lance files cannot hold decimal%" PRId32 "; cast it to decimal128(%" PRId32
-                     ", %" PRId32 ")",
-                     bits, precision, field->scale);
-  }
-  if ((bits != 128 && bits != 256) || precision < 1 || precision > (bits == 128 ? 38 : 76)) {
-    return malformed(format, err);
-  }
+  int32_t most_digits = bits == 32 ? 9 : bits == 64 ? 18 : bits == 128 ? 38 : bits == 256 ? 76 : 0;
+  if (precision < 1 || precision > most_digits) return malformed(format, err);
   if (field->scale < INT8_MIN || field->scale > INT8_MAX) {
     return mini_fail(err, MINI_UNSUPPORTED,
                      "Lance files cannot hold a decimal of scale %" PRId32
                      "; cast it to a scale from -128 to 127, or to string",
                      field->scale);
   }
-  (void)snprintf(spare->text, sizeof spare->text, "d:%d,%d%s", (int)precision, (int)field->scale,
-                 bits == 256 ? ",256" : "");
+  (void)snprintf(spare->text, sizeof spare->text, "d:%d,%d,%d", (int)precision, (int)field->scale,
+                 (int)bits);
+  if (bits == 128) *strrchr(spare->text, ',') = '\0';
   field->format = spare->text;
   field->kind = MINI_KIND_FIXED;
   field->number = MINI_NUMBER_DECIMAL;
@@ -192,10 +181,16 @@ mini_status mini_format_parse(const char *format, mini_field *field, mini_format
   if (skip(&rest, "ts")) return parse_timestamp(format, field, err);
   if (skip(&rest, "d:")) return parse_decimal(format, field, spare, err);
   if (skip(&rest, "w:") || skip(&rest, "+w:")) return parse_fixed_size(format, field, spare, err);
-  for (size_t i = 0; i < MINI_COUNT_OF(unstorable_types); i++) {
-    if (!skip(&rest, unstorable_types[i].prefix)) continue;
-    return mini_fail(err, MINI_UNSUPPORTED, "Lance files cannot hold the type %s; cast it to %s",
-                     unstorable_types[i].name, unstorable_types[i].cast);
+  for (size_t i = 0; i < MINI_COUNT_OF(unnamed_types); i++) {
+    if (strcmp(format, unnamed_types[i].format) != 0) continue;
+    mini_simple_type_apply(&unnamed_types[i], field);
+    return MINI_OK;
+  }
+  if (skip(&rest, "+ud:") || skip(&rest, "+us:")) {
+    return mini_fail(err, MINI_UNSUPPORTED,
+                     "Lance files cannot hold the type %s_union; cast it to a struct with a "
+                     "nullable field for each member",
+                     format[2] == 'd' ? "dense" : "sparse");
   }
   return mini_fail(err, MINI_UNSUPPORTED,
                    "the Arrow format string \"%.80s\" names no type that libmini knows", format);

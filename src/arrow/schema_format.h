@@ -1,4 +1,4 @@
-/* Arrow's format strings, for the types that Lance has a name for. */
+/* Arrow's format strings. */
 #ifndef MINI_ARROW_SCHEMA_FORMAT_H
 #define MINI_ARROW_SCHEMA_FORMAT_H
 
@@ -13,7 +13,7 @@ typedef struct mini_simple_type {
   uint32_t width;
 } mini_simple_type;
 
-/* Each gives NULL if there is no such type. */
+/* Each gives NULL if Lance has no such type. */
 const mini_simple_type *mini_simple_type_by_format(const char *format);
 const mini_simple_type *mini_simple_type_by_name(mini_bytes logical_type);
 

@@ -1,9 +1,8 @@
-#include <stdio.h>
-
+#include "arrow/original.h"
 #include "arrow/schema.h"
 #include "arrow/schema_format.h"
 #include "base/error.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 
 /* What a reader takes unless told otherwise, so that every file we write opens. */
 enum { MAX_IMPORT_DEPTH = 64 };
@@ -41,8 +40,9 @@ static mini_status read_type(const struct ArrowSchema *schema, mini_field *field
                              mini_format_text *spare, mini_error *err) {
   MINI_TRY(check_pointers(schema, err));
   MINI_TRY(mini_format_parse(schema->format, field, spare, err));
-  int64_t wanted = field->kind == MINI_KIND_LIST || field->kind == MINI_KIND_FIXED_LIST;
-  if (field->kind != MINI_KIND_STRUCT && schema->n_children != wanted) {
+  bool runs = mini_field_is_run_ends(field);
+  int64_t wanted = runs ? 2 : field->kind == MINI_KIND_LIST || field->kind == MINI_KIND_FIXED_LIST;
+  if ((runs || field->kind != MINI_KIND_STRUCT) && schema->n_children != wanted) {
     return mini_fail(err, MINI_INVALID_ARGUMENT,
                      "the format \"%.80s\" takes %" PRId64 " children, not %" PRId64,
                      schema->format, wanted, schema->n_children);
@@ -109,25 +109,36 @@ static bool is_nullable(const struct ArrowSchema *schema, const mini_field *fiel
   return parent->kind == MINI_KIND_DICTIONARY || (schema->flags & ARROW_FLAG_NULLABLE);
 }
 
+static mini_status too_deep(mini_error *err) {
+  return mini_fail(err, MINI_UNSUPPORTED,
+                   "it is nested more than %d deep; flatten it, or serialise it as binary",
+                   MAX_IMPORT_DEPTH);
+}
+
+static mini_status check_place(const mini_field *field, mini_error *err) {
+  const mini_field *parent = field->parent;
+  if (parent->map && (strcmp(field->format, "+s") != 0 || field->child_count != 2)) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT,
+                     "a map's entries must be a struct of a key and a value");
+  }
+  if (mini_field_is_run_ends(parent) && field == parent->children &&
+      (field->kind != MINI_KIND_FIXED || !strchr("sil", field->format[0]))) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT, "run ends must be int16, int32 or int64");
+  }
+  return MINI_OK;
+}
+
 static mini_status import_node(const struct ArrowSchema *schema, mini_field *field, uint32_t depth,
                                mini_arena *arena, mini_error *err) {
   if (!mini_utf8_valid(0, (const uint8_t *)field->name, strlen(field->name))) {
     return mini_fail(err, MINI_INVALID_ARGUMENT, "its name is not valid UTF-8");
   }
-  if (depth > MAX_IMPORT_DEPTH) {
-    return mini_fail(err, MINI_UNSUPPORTED,
-                     "it is nested more than %d deep; flatten it, or serialise it as binary",
-                     MAX_IMPORT_DEPTH);
-  }
+  if (depth > MAX_IMPORT_DEPTH) return too_deep(err);
   mini_format_text spare;
   MINI_TRY(read_type(schema, field, &spare, err));
   field->format = mini_arena_copy(arena, field->format, strlen(field->format));
   if (!field->format) return mini_arena_failure(arena);
-  if (field->parent && field->parent->map &&
-      (field->kind != MINI_KIND_STRUCT || field->child_count != 2)) {
-    return mini_fail(err, MINI_INVALID_ARGUMENT,
-                     "a map's entries must be a struct of a key and a value");
-  }
+  if (field->parent) MINI_TRY(check_place(field, err));
   field->nullable = is_nullable(schema, field);
   field->ordered = (schema->dictionary && (schema->flags & ARROW_FLAG_DICTIONARY_ORDERED)) ||
                    (field->map && (schema->flags & ARROW_FLAG_MAP_KEYS_SORTED));
@@ -151,14 +162,34 @@ static mini_status import_tree(const struct ArrowSchema *schema, mini_field *fie
   return MINI_OK;
 }
 
-mini_status mini_schema_import(const struct ArrowSchema *schema, mini_arena *arena,
-                               mini_field **out, mini_error *err) {
+mini_status mini_schema_import_given(const struct ArrowSchema *schema, mini_arena *arena,
+                                     mini_field **out, mini_error *err) {
   *out = NULL;
   MINI_TRY(check_root(schema, err));
   mini_field *root = mini_arena_array(arena, 1, sizeof *root);
   if (!root) return mini_arena_failure(arena);
   MINI_TRY(import_tree(schema, root, 0, arena, err));
   mini_field_link(root);
+  *out = root;
+  return MINI_OK;
+}
+
+/* A stored type may be one level deeper than its original. */
+static mini_status check_depth(const mini_field *field, uint32_t depth, mini_error *err) {
+  if (depth > MAX_IMPORT_DEPTH) return locate(field->parent, too_deep(err), err);
+  for (uint32_t i = 0; i < field->child_count; i++) {
+    MINI_TRY(check_depth(&field->children[i], depth + 1, err));
+  }
+  return MINI_OK;
+}
+
+mini_status mini_schema_import(const struct ArrowSchema *schema, mini_arena *arena,
+                               mini_field **out, mini_error *err) {
+  *out = NULL;
+  mini_field *root = NULL;
+  MINI_TRY(mini_schema_import_given(schema, arena, &root, err));
+  MINI_TRY(mini_schema_store_types(root, arena));
+  MINI_TRY(check_depth(root, 0, err));
   MINI_TRY(mini_field_index_names(root, arena));
   *out = root;
   return MINI_OK;
@@ -166,54 +197,23 @@ mini_status mini_schema_import(const struct ArrowSchema *schema, mini_arena *are
 
 /* ---- Matching ---- */
 
-typedef struct type_text {
-  char text[128];
-} type_text;
-
-static type_text describe_type(const mini_field *field) {
-  const mini_simple_type *simple = mini_simple_type_by_format(field->format);
-  type_text out;
-  (void)snprintf(out.text, sizeof out.text, "%s%s%.80s%s",
-                 field->kind == MINI_KIND_DICTIONARY ? "a dictionary with keys of " : "",
-                 simple ? "" : "the Arrow type ", simple ? simple->logical_type : field->format,
-                 field->view ? "_view" : "");
-  return out;
-}
-
-static mini_status match_node(const mini_field *field, const struct ArrowSchema *schema,
-                              mini_error *err) {
-  const mini_field *parent = field->parent;
-  bool named =
-      parent && parent->kind == MINI_KIND_STRUCT && !(parent->parent && parent->parent->map);
-  if (named && strcmp(field->name, name_of(schema)) != 0) {
-    return mini_fail(err, MINI_INVALID_ARGUMENT, "the batch has \"%.80s\" in its place",
-                     name_of(schema));
-  }
+static bool is_stored(const mini_field *field, const struct ArrowSchema *schema, mini_error *err) {
   mini_field given = {0};
   mini_format_text spare;
-  if (read_type(schema, &given, &spare, err) != MINI_OK) return MINI_INVALID_ARGUMENT;
-  if (given.kind != field->kind || given.view != field->view ||
-      strcmp(given.format, field->format) != 0) {
-    return mini_fail(err, MINI_INVALID_ARGUMENT, "the batch has %s, but the schema has %s",
-                     describe_type(&given).text, describe_type(field).text);
+  bool same = field->original.kind == MINI_ORIGINAL_NONE &&
+              read_type(schema, &given, &spare, err) == MINI_OK && given.kind == field->kind &&
+              given.view == field->view && given.child_count == field->child_count &&
+              strcmp(given.format, field->format) == 0;
+  bool named = mini_field_has_named_members(field);
+  for (uint32_t i = 0; same && i < field->child_count; i++) {
+    const struct ArrowSchema *child = child_of(schema, i);
+    same = (!named || strcmp(field->children[i].name, name_of(child)) == 0) &&
+           is_stored(&field->children[i], child, err);
   }
-  if (given.child_count == field->child_count) return MINI_OK;
-  return mini_fail(err, MINI_INVALID_ARGUMENT,
-                   "the batch has %" PRIu32 " fields, but the schema has %" PRIu32,
-                   given.child_count, field->child_count);
+  return same;
 }
 
-static mini_status match_tree(const mini_field *field, const struct ArrowSchema *schema,
-                              mini_error *err) {
-  MINI_TRY(locate(field, match_node(field, schema, err), err));
-  for (uint32_t i = 0; i < field->child_count; i++) {
-    MINI_TRY(match_tree(&field->children[i], child_of(schema, i), err));
-  }
-  return MINI_OK;
-}
-
-mini_status mini_schema_match(const mini_field *root, const struct ArrowSchema *schema,
-                              mini_error *err) {
-  MINI_TRY(check_root(schema, err));
-  return match_tree(root, schema, err);
+bool mini_schema_is_stored(const mini_field *root, const struct ArrowSchema *schema) {
+  mini_error ignored;
+  return check_root(schema, &ignored) == MINI_OK && is_stored(root, schema, &ignored);
 }

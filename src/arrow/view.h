@@ -6,6 +6,8 @@
 #include "arrow/field.h"
 #include "base/bits.h"
 
+enum { MINI_VIEW_BYTES = 16 }; /* of each value of a view type */
+
 typedef struct mini_view {
   const mini_field *field;
   uint64_t length;
@@ -14,12 +16,11 @@ typedef struct mini_view {
   uint64_t offset;
   const uint8_t *validity; /* NULL: all valid, unless the kind is MINI_KIND_NULL */
   const uint8_t *offsets;  /* of binary values and lists; NULL for a view type */
-  const uint8_t *data;     /* bits, values, keys or bytes; for a view type, its 16-byte views */
+  const uint8_t *data; /* bits, values, keys or bytes; a view type's views; a list view's sizes */
   const uint8_t *const *view_buffers; /* of a view type */
   struct mini_view *children;         /* of a dictionary: its values */
   const uint8_t *view_buffer_sizes;   /* an int64 for each */
   uint64_t view_buffer_count;
-  bool repeated; /* a dictionary's values that are the very memory of the batch before */
 } mini_view;
 
 static inline bool mini_view_is_valid(const mini_view *view, uint64_t slot) {

@@ -62,3 +62,19 @@ void mini_arena_free(mini_arena *arena) {
     slab = older;
   }
 }
+
+void *mini_arena_hand_over(mini_arena *arena) {
+  mini_arena *owner = mini_arena_alloc(arena, sizeof *owner);
+  if (!owner) return NULL;
+  *owner = *arena;
+  *arena = mini_arena_empty(mini_context_retain(owner->context));
+  return owner;
+}
+
+void mini_arena_take_back(void *owner) {
+  if (!owner) return;
+  mini_arena arena = *(mini_arena *)owner;
+  mini_context *context = arena.context;
+  mini_arena_free(&arena);
+  mini_context_release(context);
+}

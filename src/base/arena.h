@@ -34,4 +34,9 @@ static inline mini_status mini_arena_failure(const mini_arena *arena) {
 /* Leaves the arena empty and usable. Harmless on a zeroed one, and on one that lies in itself. */
 void mini_arena_free(mini_arena *arena);
 
+/* For a result that the host ends: moves all that the arena holds, and a reference to its context,
+ * into the owner that it gives; or gives NULL. The second call frees that, and accepts NULL. */
+void *mini_arena_hand_over(mini_arena *arena);
+void mini_arena_take_back(void *owner);
+
 #endif

@@ -1,13 +1,46 @@
 #include "base/bits.h"
 
-uint64_t mini_bits_count(const uint8_t *bits, uint64_t start, uint64_t count) {
+/* Baseline x86-64 has no POPCNT, so bits are summed into the bytes of a vector, for as long as
+ * those cannot overflow. */
+static uint64_t count_pairs_of_words(const uint8_t *bits, uint64_t pairs) {
+  typedef uint64_t pair __attribute__((vector_size(16)));
+  enum { MOST_PAIRS = UINT8_MAX / 8 };
   uint64_t set = 0;
-  for (; count >= 64; start += 64, count -= 64)
-    set += mini_popcount(mini_bits_word(bits, start, 64));
-  return count ? set + mini_popcount(mini_bits_word(bits, start, count)) : set;
+  while (pairs) {
+    pair sums = {0, 0};
+    uint64_t step = mini_min(pairs, MOST_PAIRS);
+    for (uint64_t i = 0; i < step; i++, bits += sizeof(pair)) {
+      pair words;
+      memcpy(&words, bits, sizeof words);
+      words -= words >> 1 & 0x5555555555555555;
+      words = (words & 0x3333333333333333) + (words >> 2 & 0x3333333333333333);
+      sums += (words + (words >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    }
+    sums = (sums & 0x00ff00ff00ff00ff) + (sums >> 8 & 0x00ff00ff00ff00ff);
+    set += (sums[0] + sums[1]) * 0x0001000100010001 >> 48;
+    pairs -= step;
+  }
+  return set;
+}
+
+uint64_t mini_bits_count(const uint8_t *bits, uint64_t start, uint64_t count) {
+  uint64_t stop = start + count;
+  uint64_t set = 0;
+  if (count >= 256) {
+    uint64_t head = -start % 8; /* so that the rest begins at a byte */
+    if (head) set = mini_popcount(mini_bits_word(bits, start, head));
+    uint64_t pairs = (count - head) / 128;
+    set += count_pairs_of_words(bits + (start + head) / 8, pairs);
+    start += head + 128 * pairs;
+  }
+  for (; start < stop; start += 64)
+    set += mini_popcount(mini_bits_word(bits, start, mini_min(64, stop - start)));
+  return set;
 }
 
 uint64_t mini_bits_find(const uint8_t *bits, uint64_t start, uint64_t stop, bool value) {
+  uint64_t unwanted = value ? 0 : UINT64_MAX;
+  while (start + 64 < stop && mini_bits_load(bits, start) == unwanted) start += 64;
   for (; start < stop; start += 64) {
     uint64_t count = mini_min(64, stop - start);
     uint64_t word = mini_bits_word(bits, start, count);

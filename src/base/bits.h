@@ -27,7 +27,8 @@ static inline unsigned mini_popcount(uint64_t word) {
 #else
   word -= (word >> 1) & 0x5555555555555555;
   word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
-  return (unsigned)((((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101) >> 56);
+  word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+  return (unsigned)(word * 0x0101010101010101 >> 56);
 #endif
 }
 
@@ -45,6 +46,18 @@ static inline uint64_t mini_bits_word(const uint8_t *bits, uint64_t start, uint6
     word >>= shift;
   }
   return word & mini_low_bits(count);
+}
+
+/* The 64 bits from `start` on, of a bitmap with slack behind it: this reads 9 bytes. */
+MINI_INLINE uint64_t mini_bits_load(const uint8_t *bits, uint64_t start) {
+  const uint8_t *at = bits + start / 8;
+  unsigned shift = start % 8;
+  return mini_load64(at) >> shift | (uint64_t)at[8] << 1 << (63 - shift);
+}
+
+/* Clears the bits past the first `count` in the last word of a mask. */
+static inline void mini_mask_trim(uint64_t *mask, uint64_t count) {
+  if (count % 64) mask[count / 64] &= mini_low_bits(count % 64);
 }
 
 /* The set bits among [start, start + count). */

@@ -21,6 +21,14 @@
 #define MINI_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define MINI_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#if defined(__SANITIZE_ADDRESS__)
+#define MINI_ASAN 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define MINI_ASAN 1
+#endif
+#endif
+
 /* Returns from the calling function unless `call` gives MINI_OK. */
 #define MINI_TRY(call)                                   \
   do {                                                   \
@@ -69,6 +77,13 @@ static inline uint64_t mini_mul(uint64_t a, uint64_t b) {
   return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
 
+/* A time since 1970 in nanoseconds, kept within what those can count. */
+static inline int64_t mini_nanoseconds(int64_t seconds, int64_t nanoseconds) {
+  if (seconds < 0 || nanoseconds < 0) return 0;
+  uint64_t total = mini_add(mini_mul((uint64_t)seconds, 1000000000), (uint64_t)nanoseconds);
+  return (int64_t)mini_min(total, INT64_MAX);
+}
+
 #define MINI_DEFINE_ACCESS(bits)                                        \
   static inline uint##bits##_t mini_load##bits(const void *at) {        \
     uint##bits##_t value;                                               \
@@ -84,7 +99,7 @@ MINI_DEFINE_ACCESS(64)
 #undef MINI_DEFINE_ACCESS
 
 /* An unsigned integer of 0, 1, 2, 4 or 8 bytes. */
-MINI_INLINE uint64_t mini_load(const uint8_t *at, size_t width) {
+MINI_INLINE uint64_t mini_load_uint(const uint8_t *at, size_t width) {
   switch (width) {
     case 0: return 0;
     case 1: return *at;
@@ -94,7 +109,7 @@ MINI_INLINE uint64_t mini_load(const uint8_t *at, size_t width) {
   }
 }
 
-MINI_INLINE void mini_store(uint8_t *at, size_t width, uint64_t value) {
+MINI_INLINE void mini_store_uint(uint8_t *at, size_t width, uint64_t value) {
   switch (width) {
     case 0: break;
     case 1: *at = (uint8_t)value; break;

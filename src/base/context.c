@@ -5,6 +5,7 @@
 
 #include "base/cpu.h"
 #include "base/error.h"
+#include "base/huge_pages.h"
 #include "base/pool.h"
 #include "base/reuse.h"
 #include "base/versioned.h"
@@ -16,11 +17,15 @@ enum { MOST_THREADS = 1024 };
 typedef struct context_block {
   mini_context context;
   mini_reuse reuse;
+  mini_regions regions;
 } context_block;
 
 static mini_status check_options(const mini_context_options *options, mini_error *err) {
   if (!options->allocator.allocate != !options->allocator.release) {
     return mini_fail(err, MINI_INVALID_ARGUMENT, "an allocator needs both allocate and release");
+  }
+  if (options->share_threads && options->executor.submit) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT, "give an executor or share_threads, not both");
   }
   if (options->memory_limit && options->memory_limit < sizeof(context_block)) {
     return mini_fail(err, MINI_MEMORY_LIMIT, "a context alone takes %zu bytes, over the limit",
@@ -28,6 +33,20 @@ static mini_status check_options(const mini_context_options *options, mini_error
   }
   return mini_check_flags(options->flags, MINI_CONTEXT_NO_REUSE | MINI_CONTEXT_PORTABLE,
                           "mini_context_options", err);
+}
+
+static void choose_threads(mini_context *context, const mini_context_options *options) {
+  mini_context *other = options->share_threads;
+  uint32_t threads = options->threads;
+  if (other) {
+    context->executor = other->executor;
+    context->pool_owner = mini_context_retain(other->pool_owner ? other->pool_owner : other);
+    context->threads = threads ? (uint32_t)mini_min(threads, other->threads) : other->threads;
+    return;
+  }
+  context->executor = options->executor;
+  if (threads == 0) threads = options->executor.submit ? mini_cpu_count() : 1;
+  context->threads = (uint32_t)mini_min(threads, MOST_THREADS);
 }
 
 static mini_status create(const mini_context_options *options, mini_context **out) {
@@ -39,16 +58,14 @@ static mini_status create(const mini_context_options *options, mini_context **ou
   memset(block, 0, sizeof *block);
   mini_context *context = &block->context;
   context->allocator = *host;
-  context->executor = options->executor;
   context->memory_limit = options->memory_limit;
   if (!(options->flags & MINI_CONTEXT_NO_REUSE)) {
     context->reuse_bytes = options->reuse_bytes ? options->reuse_bytes : DEFAULT_REUSE_BYTES;
   }
-  uint32_t threads = options->threads;
-  if (threads == 0) threads = options->executor.submit ? mini_cpu_count() : 1;
-  context->threads = (uint32_t)mini_min(threads, MOST_THREADS);
+  choose_threads(context, options);
   context->cpu = options->flags & MINI_CONTEXT_PORTABLE ? 0 : mini_cpu_features();
   context->reuse = &block->reuse;
+  context->regions = &block->regions;
   atomic_init(&context->references, 1);
   atomic_init(&context->held, sizeof *block);
   atomic_init(&context->peak, sizeof *block);
@@ -82,7 +99,8 @@ void mini_context_release(mini_context *context) {
     return;
   }
   mini_pool_stop(context);
-  mini_context_trim(context);
+  mini_free_kept(context);
+  mini_context_release(context->pool_owner);
   mini_allocator host = context->allocator;
   if (host.release) {
     host.release(host.state, context, sizeof(context_block), _Alignof(context_block));

@@ -16,7 +16,7 @@ static inline bool mini_cursor_bytes(mini_bytes *rest, uint64_t size, mini_bytes
 MINI_INLINE bool mini_cursor_uint(mini_bytes *rest, size_t width, uint64_t *out) {
   mini_bytes word;
   if (!mini_cursor_bytes(rest, width, &word)) return false;
-  *out = mini_load(word.data, width);
+  *out = mini_load_uint(word.data, width);
   return true;
 }
 

@@ -27,6 +27,12 @@ const char *mini_status_name(mini_status status) {
     case MINI_LIMIT: return "limit exceeded";
     case MINI_CANCELLED: return "cancelled";
     case MINI_MEMORY_LIMIT: return "the context's memory limit is spent";
+    case MINI_NOT_READY: return "not ready";
+    case MINI_NOT_FOUND: return "not found";
+    case MINI_ALREADY_EXISTS: return "already exists";
+    case MINI_CONFLICT: return "conflict with another commit";
+    case MINI_OUTCOME_UNKNOWN: return "outcome unknown";
+    case MINI_NOT_ALLOWED: return "not allowed";
     default: return "unknown status";
   }
 }

@@ -3,8 +3,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/context.h"
+#include "base/huge_pages.h"
 #include "base/reuse.h"
 #include "base/versioned.h"
 
@@ -28,8 +32,17 @@ uint64_t mini_alloc_size(uint64_t size) {
   return size > LARGEST_BLOCK ? size : mini_reuse_round(size);
 }
 
-static void *system_allocate(uint64_t size) {
+/* A huge page takes long to clear and cannot be counted against a limit, so a context gets them
+ * only once it holds a few. Without reuse, the C library's own recycling is worth more. */
+static bool wants_regions(const mini_context *context) {
+  return context->reuse_bytes && !context->memory_limit &&
+         atomic_load_explicit(&context->held, memory_order_relaxed) >= HUGE_PAGE_BYTES;
+}
+
+static void *system_allocate(mini_context *context, uint64_t size) {
   if (align_for(size) == SMALL_ALIGN) return malloc(size);
+  if (mini_suits_regions(size))
+    return mini_regions_allocate(wants_regions(context) ? context->regions : NULL, size);
   void *block = NULL;
   bool huge = size >= HUGE_PAGE_BYTES;
   if (posix_memalign(&block, huge ? HUGE_PAGE_BYTES : LARGE_ALIGN, size) != 0) return NULL;
@@ -42,6 +55,8 @@ static void *system_allocate(uint64_t size) {
 static void release_block(mini_context *context, void *block, uint64_t size) {
   if (context->allocator.release) {
     context->allocator.release(context->allocator.state, block, size, align_for(size));
+  } else if (mini_suits_regions(size)) {
+    mini_regions_release(block, size);
   } else {
     free(block);
   }
@@ -92,8 +107,8 @@ static bool claim(mini_context *context, uint64_t size) {
 static mini_status try_new_block(mini_context *context, uint64_t size, void **out) {
   if (!claim(context, size)) return MINI_MEMORY_LIMIT;
   const mini_allocator *host = &context->allocator;
-  *out =
-      host->allocate ? host->allocate(host->state, size, align_for(size)) : system_allocate(size);
+  *out = host->allocate ? host->allocate(host->state, size, align_for(size))
+                        : system_allocate(context, size);
   if (*out) return MINI_OK;
   atomic_fetch_sub(&context->held, size);
   return MINI_NO_MEMORY;
@@ -193,11 +208,28 @@ void mini_free_sized(mini_context *context, void *block) {
   mini_free(context, start, mini_load64(start));
 }
 
-void mini_context_trim(mini_context *context) {
-  for (int attempt = 0; context && attempt < MOST_ATTEMPTS; attempt++) {
+void mini_free_kept(mini_context *context) {
+  mini_regions_close(context->regions);
+  for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     make_room(context, 0, MINI_NO_MEMORY);
     if (atomic_load(&context->reuse->bytes) == 0) return;
   }
+}
+
+/* free() returns only the top of a heap to the system, and on glibc malloc_trim() returns all but
+ * the tops of other threads' heaps. So the kept blocks' pages are discarded one block at a time. */
+void mini_context_trim(mini_context *context) {
+  if (!context) return;
+  bool is_libc = !context->allocator.allocate;
+  uint64_t size = 0;
+  for (void *block; is_libc && (block = mini_reuse_evict(context->reuse, 0, 0, &size));) {
+    mini_discard_pages(block, size);
+    release_idle(context, block, size);
+  }
+  mini_free_kept(context);
+#ifdef __GLIBC__
+  if (is_libc) (void)malloc_trim(0); /* for what was freed without being kept */
+#endif
 }
 
 void mini_context_memory(const mini_context *context, mini_memory_usage *out) {

@@ -42,6 +42,19 @@ static void *serve(void *argument) {
   return NULL;
 }
 
+/* musl's default stack is less than the deepest schema or filter needs. */
+static bool start_thread(mini_pool *pool) {
+  enum { STACK_BYTES = 2 << 20 };
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes) != 0) return false;
+  size_t size = 0;
+  if (pthread_attr_getstacksize(&attributes, &size) == 0 && size < STACK_BYTES)
+    (void)pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  int failure = pthread_create(&pool->threads[pool->started], &attributes, serve, pool);
+  pthread_attr_destroy(&attributes);
+  return failure == 0;
+}
+
 /* Signals are the host's business, so our threads block them all. */
 static void start_threads(mini_pool *pool, uint32_t count) {
   if (pool->started >= count) return;
@@ -49,10 +62,7 @@ static void start_threads(mini_pool *pool, uint32_t count) {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  while (pool->started < count &&
-         pthread_create(&pool->threads[pool->started], NULL, serve, pool) == 0) {
-    pool->started++;
-  }
+  while (pool->started < count && start_thread(pool)) pool->started++;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -86,7 +96,7 @@ static mini_status find_pool(mini_context *context, mini_pool **out) {
 
 mini_status mini_pool_offer(mini_context *context, mini_offer *offer) {
   mini_pool *pool = NULL;
-  MINI_TRY(find_pool(context, &pool));
+  MINI_TRY(find_pool(context->pool_owner ? context->pool_owner : context, &pool));
   uint32_t wanted = offer->wanted;
   pthread_mutex_lock(&pool->mutex);
   offer->pool = pool;

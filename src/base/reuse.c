@@ -1,11 +1,8 @@
 #include "base/reuse.h"
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define MINI_ASAN 1
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) || defined(MINI_ASAN)
+#include "base/spin.h"
+
+#ifdef MINI_ASAN
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(at, size) ((void)(at), (void)(size))
@@ -13,22 +10,6 @@
 #endif
 
 typedef struct mini_ring ring;
-
-enum { LOCK_TRIES = 20000 }; /* some microseconds; the lock is held for a few stores */
-
-static bool try_lock(mini_reuse *reuse) {
-  for (int i = 0; i < LOCK_TRIES; i++) {
-    if (!atomic_load_explicit(&reuse->locked, memory_order_relaxed) &&
-        !atomic_exchange_explicit(&reuse->locked, true, memory_order_acquire)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-static void unlock(mini_reuse *reuse) {
-  atomic_store_explicit(&reuse->locked, false, memory_order_release);
-}
 
 static ring *class_of(mini_reuse *reuse, uint64_t size) {
   assert(size >= MINI_REUSE_MIN_BYTES);
@@ -60,12 +41,12 @@ static void *remove_block(mini_reuse *reuse, mini_kept *kept) {
 }
 
 void *mini_reuse_take(mini_reuse *reuse, uint64_t *size, uint64_t most) {
-  if (!try_lock(reuse)) return NULL;
+  if (!mini_try_lock(&reuse->locked)) return NULL;
   ring *head = class_of(reuse, *size);
   for (const ring *last = class_of(reuse, most); head < last && is_empty(head);) head++;
   /* The newest block is the likeliest to be in cache. */
   mini_kept *block = is_empty(head) ? NULL : remove_block(reuse, (mini_kept *)head->older);
-  unlock(reuse);
+  mini_unlock(&reuse->locked);
   if (block) *size = block->size;
   return block;
 }
@@ -73,25 +54,25 @@ void *mini_reuse_take(mini_reuse *reuse, uint64_t *size, uint64_t most) {
 bool mini_reuse_keep(mini_reuse *reuse, void *block, uint64_t size) {
   mini_kept *kept = block;
   kept->size = size; /* takes any page fault outside the lock */
-  if (!try_lock(reuse)) return false;
+  if (!mini_try_lock(&reuse->locked)) return false;
   ASAN_POISON_MEMORY_REGION(kept + 1, size - sizeof *kept);
   kept->kept_at = reuse->clock += size;
   link_newest(class_of(reuse, size), &kept->by_class);
   link_newest(&reuse->by_age, &kept->by_age);
   atomic_fetch_add_explicit(&reuse->bytes, size, memory_order_relaxed);
-  unlock(reuse);
+  mini_unlock(&reuse->locked);
   return true;
 }
 
 void *mini_reuse_evict(mini_reuse *reuse, uint64_t bound, uint64_t age, uint64_t *size) {
   if (atomic_load_explicit(&reuse->bytes, memory_order_relaxed) <= bound) return NULL;
-  if (!try_lock(reuse)) return NULL;
+  if (!mini_try_lock(&reuse->locked)) return NULL;
   void *block = NULL;
   if (!is_empty(&reuse->by_age)) {
     mini_kept *oldest = (mini_kept *)((char *)reuse->by_age.newer - offsetof(mini_kept, by_age));
     *size = oldest->size;
     if (reuse->clock - oldest->kept_at >= age) block = remove_block(reuse, oldest);
   }
-  unlock(reuse);
+  mini_unlock(&reuse->locked);
   return block;
 }

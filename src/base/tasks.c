@@ -1,6 +1,7 @@
+#define _POSIX_C_SOURCE 200809L
 #include "base/tasks.h"
 
-#include <pthread.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "base/pool.h"
@@ -138,6 +139,30 @@ static void invite_helpers(job *self) {
   }
 }
 
+void mini_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+  enum { WAIT_NANOSECONDS = 10 * 1000 * 1000, NANOSECONDS_A_SECOND = 1000 * 1000 * 1000 };
+  struct timespec until;
+  clock_gettime(CLOCK_REALTIME, &until);
+  until.tv_nsec += WAIT_NANOSECONDS;
+  until.tv_sec += until.tv_nsec / NANOSECONDS_A_SECOND;
+  until.tv_nsec %= NANOSECONDS_A_SECOND;
+  pthread_cond_timedwait(condition, mutex, &until);
+}
+
+/* Entered and left with the mutex held. */
+static void wait_for_helpers(job *self) {
+  if (!self->tasks.cancel || !self->tasks.cancel->requested || self->status != MINI_OK) {
+    pthread_cond_wait(&self->changed, &self->mutex);
+    return;
+  }
+  mini_wait_briefly(&self->changed, &self->mutex);
+  pthread_mutex_unlock(&self->mutex);
+  mini_error err;
+  mini_status status = mini_check_cancel(self->tasks.cancel);
+  pthread_mutex_lock(&self->mutex);
+  note_result(self, self->tasks.count, status, mini_error_begin(NULL, &err));
+}
+
 /* Collecting comes first, as no other thread can do it. */
 static void lead(job *self) {
   pthread_mutex_lock(&self->mutex);
@@ -150,7 +175,7 @@ static void lead(job *self) {
     } else if (may_begin(self)) {
       run_next(self, 0);
     } else if (self->running) {
-      pthread_cond_wait(&self->changed, &self->mutex);
+      wait_for_helpers(self);
     } else {
       break;
     }

@@ -2,6 +2,8 @@
 #ifndef MINI_BASE_TASKS_H
 #define MINI_BASE_TASKS_H
 
+#include <pthread.h>
+
 #include "base/context.h"
 
 typedef struct mini_tasks {
@@ -13,10 +15,16 @@ typedef struct mini_tasks {
   /* May be NULL. Called for each task after it has run: in order, and on the calling thread. */
   mini_status (*collect)(void *state, size_t task, mini_error *err);
   size_t window; /* with `collect`: most tasks begun and not yet collected */
+  /* May be NULL. The calling thread polls it while it waits for the others, since some hosts learn
+   * of an interrupt only there. */
+  const mini_cancel *cancel;
 } mini_tasks;
 
 /* The context's threads, or fewer if `bytes_each` for them all is over half its memory limit. */
 uint32_t mini_threads_that_fit(const mini_context *context, uint64_t bytes_each);
+
+/* pthread_cond_wait(), but for no longer than a cancellation may go unnoticed. */
+void mini_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *mutex);
 
 /* Tasks begin in order, and none begins after a failure. Gives the failure of the lowest task, so
  * the result does not depend on timing. No task is running when it returns. */

@@ -1,4 +1,4 @@
-/* UTF-8 validation. Nothing here reads outside the given bytes. */
+/* One character of UTF-8. Whole texts are checked by kernels/utf8.h. */
 #ifndef MINI_BASE_UTF8_H
 #define MINI_BASE_UTF8_H
 
@@ -19,13 +19,5 @@ static inline size_t mini_utf8_character(const uint8_t *at, size_t left) {
   }
   return size;
 }
-
-/* `cpu` is a mask of MINI_CPU_*. */
-bool mini_utf8_valid(uint32_t cpu, const uint8_t *data, size_t size);
-
-/* Whether each of `count` strings is valid by itself. `offsets` has count + 1 entries of `width`
- * bytes (4 or 8), which the caller has found to be in order and inside `data`. */
-bool mini_utf8_strings_valid(uint32_t cpu, const uint8_t *data, const uint8_t *offsets,
-                             size_t width, uint64_t count);
 
 #endif

@@ -1,7 +1,5 @@
 #include "codec/bitpack.h"
 
-#include "codec/value_kernels.h"
-
 /* Packs up to a group of words, filling it with zeros. */
 static void pack_group(const mini_workspace *work, const uint8_t *words, uint64_t count,
                        size_t width, unsigned bits, uint8_t *packed) {
@@ -25,10 +23,10 @@ MINI_INLINE void fetch_words(const uint8_t *packed, size_t width, unsigned bits,
     size_t row = 8 * (size_t)order[(i % 128 - lane) / 16] + i / 128;
     const uint8_t *at = packed + row * bits / word_bits * 128 + lane * width;
     size_t shift = row * bits % word_bits;
-    uint64_t value = mini_load(at, width) >> shift;
+    uint64_t value = mini_load_uint(at, width) >> shift;
     if (shift && shift + bits > word_bits)
-      value |= mini_load(at + 128, width) << (word_bits - shift);
-    mini_store(out, width, value & mini_low_bits(bits));
+      value |= mini_load_uint(at + 128, width) << (word_bits - shift);
+    mini_store_uint(out, width, value & mini_low_bits(bits));
   }
 }
 
@@ -55,10 +53,10 @@ static mini_status check_bits(uint64_t bits, size_t width, mini_error *err) {
 
 mini_status mini_inline_pack(const mini_workspace *work, const uint8_t *words, uint64_t count,
                              size_t width, mini_buffer *out) {
-  unsigned bits = mini_bit_length(mini_loops(work)->any(words, count, width));
+  unsigned bits = mini_bit_length(work->kernels->any(words, count, width));
   uint64_t size = width + mini_group_bytes(bits);
   MINI_TRY(mini_buffer_reserve(out, size));
-  mini_store(mini_buffer_end(out), width, bits);
+  mini_store_uint(mini_buffer_end(out), width, bits);
   pack_group(work, words, count, width, bits, mini_buffer_end(out) + width);
   out->size += size;
   return MINI_OK;
@@ -70,7 +68,7 @@ mini_status mini_inline_check(mini_bytes packed, uint64_t count, size_t width, m
                      count);
   }
   if (packed.size < width) return mini_wrong_size(err, "a bit-packed", packed.size, count, width);
-  uint64_t bits = mini_load(packed.data, width);
+  uint64_t bits = mini_load_uint(packed.data, width);
   MINI_TRY(check_bits(bits, width, err));
   uint64_t size = width + mini_group_bytes(bits);
   if (packed.size != size) return mini_wrong_size(err, "a bit-packed", packed.size, count, size);

@@ -1,22 +1,14 @@
+/* A page's codec is a *core*, which holds the values or dictionary indices, perhaps under FSST and
+ * general compression. Creating a decoder finds the core and holds it against the column's type.
+ * Opening a chunk undoes general compression and checks sizes, so that any of its values can then
+ * be decoded without looking at the others, and with no check but of offsets and indices. */
 #include "codec/chunk_decoder.h"
 
 #include "codec/bitpack.h"
-#include "codec/dictionary.h"
 #include "codec/fixed_list.h"
 #include "codec/flat.h"
 #include "codec/packed_struct.h"
-#include "codec/regular_lz4.h"
-#include "codec/rle.h"
-#include "codec/value_kernels.h"
 #include "codec/variable.h"
-
-struct mini_chunk_decoder {
-  const mini_codec *codec;
-  const mini_codec *core; /* what lies under general compression and FSST */
-  size_t width;           /* bytes of the core's word, offset or row */
-  mini_fsst_decoder *fsst;
-  mini_dictionary dictionary; /* without one, its `items` is NULL */
-};
 
 static const mini_codec *under_compression(const mini_codec *codec) {
   while (codec->kind == MINI_CODEC_GENERAL) codec = codec->inner;
@@ -74,7 +66,10 @@ mini_status mini_chunk_decoder_create(mini_workspace *work, const mini_field *fi
 
   mini_chunk_decoder *decoder = mini_arena_alloc(arena, sizeof *decoder);
   if (!decoder) return mini_arena_failure(arena);
-  *decoder = (mini_chunk_decoder){.codec = format->codec, .core = core, .width = core->bits / 8};
+  *decoder = (mini_chunk_decoder){.codec = format->codec,
+                                  .core = core,
+                                  .width = core->bits / 8,
+                                  .has_words = holds_words(core)};
   if (coded) MINI_TRY(mini_fsst_decoder_create(outer->symbols, arena, &decoder->fsst, work->err));
   if (format->dictionary_codec) {
     const mini_field *items = field->kind == MINI_KIND_DICTIONARY ? field->children : field;
@@ -99,19 +94,10 @@ mini_shared_array *mini_chunk_decoder_dictionary(const mini_chunk_decoder *decod
   return decoder->dictionary.items;
 }
 
-static mini_status expand(mini_workspace *work, const mini_chunk_decoder *decoder, uint64_t count,
+static mini_status expand(mini_workspace *work, const mini_chunk_decoder *decoder,
                           mini_bytes *buffer) {
   const mini_codec *codec = decoder->codec;
   mini_buffer *scratch = &work->scratch[MINI_SCRATCH_CHUNK];
-  if (codec->kind == MINI_CODEC_GENERAL && mini_regular_suits(codec->scheme, codec->inner) &&
-      count <= work->max_decoded_bytes / decoder->width) {
-    bool regular;
-    MINI_TRY(mini_regular_decode(*buffer, count, decoder->width, scratch, &regular));
-    if (regular) {
-      *buffer = mini_buffer_bytes(scratch);
-      return MINI_OK;
-    }
-  }
   while (codec != decoder->core) {
     if (codec->kind == MINI_CODEC_FSST) codec = codec->inner;
     MINI_TRY(mini_codec_expand(work, scratch, &codec, buffer));
@@ -123,8 +109,15 @@ mini_status mini_chunk_open(mini_workspace *work, const mini_chunk_decoder *deco
                             mini_chunk *chunk) {
   mini_bytes *first = &chunk->buffers[0];
   uint64_t count = chunk->count;
+  const mini_codec *codec = decoder->codec;
+  chunk->regular.first = NULL;
   if (count == 0) return MINI_OK;
-  if (decoder->codec != decoder->core) MINI_TRY(expand(work, decoder, count, first));
+  if (codec->kind == MINI_CODEC_GENERAL && mini_regular_suits(codec->scheme, codec->inner) &&
+      count <= work->max_decoded_bytes / decoder->width) {
+    chunk->regular = mini_regular_open(*first, count, decoder->width);
+    if (chunk->regular.first) return MINI_OK;
+  }
+  if (codec != decoder->core) MINI_TRY(expand(work, decoder, first));
   size_t width = decoder->width;
   uint64_t size = mini_mul(count, width);
   switch (decoder->core->kind) {
@@ -141,17 +134,15 @@ mini_status mini_chunk_open(mini_workspace *work, const mini_chunk_decoder *deco
   }
 }
 
-/* Meaningful only if the chunk is run-length coded. */
-static mini_runs runs_of(const mini_chunk_decoder *decoder, const mini_chunk *chunk) {
+mini_runs mini_chunk_runs(const mini_chunk_decoder *decoder, const mini_chunk *chunk) {
   mini_runs runs = {.words = chunk->buffers[0].data, .width = decoder->width};
   if (decoder->core->kind == MINI_CODEC_RLE) runs.lengths = chunk->buffers[1];
   return runs;
 }
 
-/* May write MINI_SLACK bytes too many. */
-static void read_words(const mini_workspace *work, const mini_chunk_decoder *decoder,
-                       const mini_chunk *chunk, mini_runs *runs, uint64_t start, uint64_t count,
-                       uint8_t *out) {
+void mini_chunk_copy_words(const mini_workspace *work, const mini_chunk_decoder *decoder,
+                           const mini_chunk *chunk, mini_runs *runs, uint64_t start, uint64_t count,
+                           uint8_t *out) {
   const uint8_t *stored = chunk->buffers[0].data;
   size_t width = decoder->width;
   switch (decoder->core->kind) {
@@ -160,20 +151,50 @@ static void read_words(const mini_workspace *work, const mini_chunk_decoder *dec
       break;
     case MINI_CODEC_RLE: mini_rle_decode(work, runs, start, count, out); break;
     case MINI_CODEC_SPLIT:
-      mini_loops(work)->unsplit(stored + start, chunk->count, count, width, out);
+      work->kernels->unsplit(stored + start, chunk->count, count, width, out);
       break;
     default: memcpy(out, stored + start * width, count * width);
   }
 }
 
+const uint8_t *mini_chunk_words(const mini_workspace *work, const mini_chunk_decoder *decoder,
+                                const mini_chunk *chunk, mini_runs *runs, uint64_t start,
+                                size_t count, mini_word_scratch *scratch) {
+  assert(decoder->has_words && count <= MINI_GROUP);
+  if (decoder->core->kind == MINI_CODEC_FLAT)
+    return chunk->buffers[0].data + start * decoder->width;
+  mini_chunk_copy_words(work, decoder, chunk, runs, start, count, scratch->bytes);
+  return scratch->bytes;
+}
+
+mini_status mini_chunk_view(const mini_workspace *work, const mini_chunk_decoder *decoder,
+                            const mini_chunk *chunk, const mini_field *field, mini_range values,
+                            mini_view *out) {
+  const mini_codec *core = decoder->core;
+  mini_bytes buffer = chunk->buffers[0];
+  *out = (mini_view){.field = field, .length = mini_range_size(values)};
+  if (decoder->dictionary.items || decoder->fsst || chunk->regular.first) return MINI_OK;
+  if (core->kind == MINI_CODEC_VARIABLE) {
+    mini_strings strings;
+    MINI_TRY(mini_variable_strings(work, buffer, chunk->count, decoder->width, values, &strings));
+    out->offsets = strings.offsets;
+    out->data = strings.data;
+  } else if (core->kind == MINI_CODEC_FLAT && core->bits == mini_flat_bits(field) &&
+             values.start * core->bits % 8 == 0) {
+    out->data = buffer.data + values.start * core->bits / 8;
+  }
+  return MINI_OK;
+}
+
 static mini_status decode_indices(const mini_workspace *work, const mini_chunk_decoder *decoder,
                                   const mini_chunk *chunk, uint64_t start, uint64_t count,
                                   mini_array *out) {
-  _Alignas(32) uint8_t indices[MINI_GROUP * 8 + MINI_SLACK];
-  mini_runs runs = runs_of(decoder, chunk);
+  mini_word_scratch scratch;
+  mini_runs runs = mini_chunk_runs(decoder, chunk);
   for (uint64_t done = 0; done < count; done += MINI_GROUP) {
     size_t step = mini_min(count - done, MINI_GROUP);
-    read_words(work, decoder, chunk, &runs, start + done, step, indices);
+    const uint8_t *indices =
+        mini_chunk_words(work, decoder, chunk, &runs, start + done, step, &scratch);
     MINI_TRY(
         mini_dictionary_look_up(work, &decoder->dictionary, indices, decoder->width, step, out));
   }
@@ -190,6 +211,12 @@ mini_status mini_chunk_decode(mini_workspace *work, const mini_chunk_decoder *de
                      mini_add(start, count), chunk->count);
   }
   if (decoder->dictionary.items) return decode_indices(work, decoder, chunk, start, count, out);
+  uint8_t *words;
+  if (chunk->regular.first) {
+    MINI_TRY(mini_flat_extend(out, count, &words));
+    mini_regular_read(&chunk->regular, start, count, words);
+    return MINI_OK;
+  }
   const mini_codec *core = decoder->core;
   switch (core->kind) {
     case MINI_CODEC_FLAT:
@@ -201,9 +228,8 @@ mini_status mini_chunk_decode(mini_workspace *work, const mini_chunk_decoder *de
       return mini_packed_decode(core, chunk->buffers[0].data + start * decoder->width, count, out);
     default: break;
   }
-  uint8_t *words;
-  mini_runs runs = runs_of(decoder, chunk);
+  mini_runs runs = mini_chunk_runs(decoder, chunk);
   MINI_TRY(mini_flat_extend(out, count, &words));
-  read_words(work, decoder, chunk, &runs, start, count, words);
+  mini_chunk_copy_words(work, decoder, chunk, &runs, start, count, words);
   return MINI_OK;
 }

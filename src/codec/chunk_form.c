@@ -6,7 +6,6 @@
 #include "codec/packed_struct.h"
 #include "codec/regular_lz4.h"
 #include "codec/rle.h"
-#include "codec/value_kernels.h"
 #include "codec/variable.h"
 
 uint32_t mini_form_buffer_count(const mini_chunk_form *form) {
@@ -69,7 +68,7 @@ static mini_status encode_first(mini_workspace *work, const mini_chunk_form *for
     case MINI_CODEC_RLE: return mini_rle_encode(work, words, count, width, out, lengths);
     case MINI_CODEC_SPLIT:
       MINI_TRY(mini_buffer_reserve(out, count * width));
-      mini_loops(work)->split(words, count, width, mini_buffer_end(out));
+      work->kernels->split(words, count, width, mini_buffer_end(out));
       out->size += count * width;
       return MINI_OK;
     default: return mini_buffer_append(out, words, count * width);

@@ -28,7 +28,7 @@ typedef struct mini_chunk_form {
 
 uint32_t mini_form_buffer_count(const mini_chunk_form *form);
 
-/* As mini_chunk_encoder_fit() and mini_chunk_encode(). */
+/* What mini_chunk_encoder_fit() and mini_chunk_encode() promise, for one form. */
 uint64_t mini_form_fit(const mini_chunk_form *form, uint64_t start, uint64_t room);
 mini_status mini_form_encode(mini_workspace *work, const mini_chunk_form *form, uint64_t start,
                              uint64_t count, mini_buffer *out, uint32_t *sizes);

@@ -68,7 +68,7 @@ mini_status mini_byte_array_create(mini_context *context, uint64_t most_bytes, m
 mini_status mini_array_end_value(mini_array *array) {
   MINI_TRY(mini_array_check_reach(array, array->data.size));
   MINI_TRY(mini_array_reserve_offsets(array, 1));
-  mini_store(mini_buffer_end(&array->offsets), array->field->width, array->data.size);
+  mini_store_uint(mini_buffer_end(&array->offsets), array->field->width, array->data.size);
   array->offsets.size += array->field->width;
   array->length++;
   return MINI_OK;

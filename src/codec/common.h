@@ -1,11 +1,10 @@
-/* What the codecs share. Nothing outside src/codec needs this. */
+/* What the codecs, and the choice among them, share. */
 #ifndef MINI_CODEC_COMMON_H
 #define MINI_CODEC_COMMON_H
 
 #include "arrow/array.h"
 #include "base/error.h"
 #include "codec/fsst.h"
-#include "codec/hints.h"
 #include "codec/workspace.h"
 #include "meta/codec.h"
 
@@ -24,34 +23,6 @@ static inline bool mini_is_word(uint64_t width) {
 
 static inline bool mini_is_word_bits(uint64_t bits) {
   return bits % 8 == 0 && mini_is_word(bits / 8);
-}
-
-/* Runs `call`, in which `W` is `width`, a word's, as a constant. */
-#define MINI_FOR_WIDTH(width, call) \
-  do {                              \
-    if ((width) == 1) {             \
-      enum { W = 1 };               \
-      call;                         \
-    } else if ((width) == 2) {      \
-      enum { W = 2 };               \
-      call;                         \
-    } else if ((width) == 4) {      \
-      enum { W = 4 };               \
-      call;                         \
-    } else {                        \
-      enum { W = 8 };               \
-      call;                         \
-    }                               \
-  } while (0)
-
-/* The scheme that a MINI_COMPRESSION_* names, or 0. */
-static inline mini_scheme mini_scheme_of(uint32_t compression) {
-  if (compression == MINI_COMPRESSION_ZSTD) return MINI_SCHEME_ZSTD;
-  return compression == MINI_COMPRESSION_LZ4 ? MINI_SCHEME_LZ4 : (mini_scheme)0;
-}
-
-static inline uint64_t mini_scale(uint64_t size, double factor) {
-  return (uint64_t)((double)size * factor);
 }
 
 /* Makes `*codec` a copy of `outer` in the arena, with what `*codec` was as its inner codec. */

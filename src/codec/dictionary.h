@@ -2,14 +2,12 @@
 #ifndef MINI_CODEC_DICTIONARY_H
 #define MINI_CODEC_DICTIONARY_H
 
-#include "codec/chunk_encoder.h"
+#include "codec/chunk_format.h"
 #include "codec/common.h"
 
-/* Encodes `items` into `block`, and fills in the dictionary's part of `format`, whose bytes are
- * those of `block`. `index_bytes` is about what the rest of the page takes. */
-mini_status mini_dictionary_encode(mini_workspace *work, const mini_chunk_request *request,
-                                   const mini_view *items, uint64_t index_bytes, mini_arena *arena,
-                                   mini_buffer *block, mini_chunk_format *format);
+/* Appends `items` to `block` in their plain form, and describes that in `arena`. */
+mini_status mini_dictionary_encode(mini_workspace *work, const mini_view *items, mini_arena *arena,
+                                   mini_buffer *block, const mini_codec **codec);
 
 typedef struct mini_dictionary {
   mini_shared_array *items;
@@ -21,6 +19,10 @@ typedef struct mini_dictionary {
 mini_status mini_dictionary_decode(mini_workspace *work, const mini_field *field,
                                    const mini_chunk_format *format, mini_context *context,
                                    mini_dictionary *out);
+
+/* Copies indices of `width` bytes to `numbers`, and checks that they are below `limit`. */
+mini_status mini_dictionary_check(const mini_workspace *work, const uint8_t *indices, size_t width,
+                                  size_t count, uint64_t limit, uint32_t *numbers);
 
 /* Checks up to MINI_GROUP indices of `width` bytes, and appends their items to `out`; or the
  * indices themselves, if that is a dictionary array. */

@@ -1,86 +1,34 @@
+/* Numbers a page's values in order of first appearance.
+ *
+ * The method is a hash table with linear probing. A slot holds an item's number, and the items'
+ * keys lie in an array of their own, so that the table stays small. Values go through it a group at
+ * a time. Between groups the table is grown, the limits are checked, and one of three loops is
+ * picked for the next group:
+ *
+ *  - Direct. Integers within a narrow range index the table themselves, with no hash and no key.
+ *  - Known. While the table is in cache and most values are repeats, a tight loop takes each value
+ * that is found in its first slot. It hands any other to the full search, and goes on.
+ *  - Staged. In a large table each step of a search misses the cache. So all of 128 values are
+ * hashed, then all their slots loaded, then all their keys compared, and the misses overlap.
+ *
+ * A key is the value itself, padded to 1, 2 or 4 words, so comparing needs no call and no branch.
+ * Only a value over 31 bytes has a hash for a key, and is then compared in full as well.
+ *
+ * The hash starts as one multiplication, which chosen input could make collide. Once the table is
+ * large or its searches grow long, it is rebuilt under a salt that differs from run to run. The
+ * numbers never depend on the hash, so the output is the same. */
 #include "codec/distinct.h"
 
-#include "codec/hash.h"
-#include "codec/value_kernels.h"
-
-/* ---- The guess ----------------------------------------------------------------------------- */
-
-enum { HASHED_END_BYTES = 128, STAGED_SAMPLES = 32 };
-
-/* A long value is judged by its two ends; a false match only costs a needless search. */
-static uint64_t sample_hash(mini_bytes value) {
-  if (value.size <= 2 * (size_t)HASHED_END_BYTES) return mini_hash_bytes(value.data, value.size);
-  return mini_hash_mix(
-      mini_hash_bytes(value.data, HASHED_END_BYTES) + value.size,
-      mini_hash_bytes(value.data + value.size - HASHED_END_BYTES, HASHED_END_BYTES));
-}
-
-/* Finds some samples, from number `first` on, together, so that their cache misses overlap. */
-static void fetch_samples(const mini_view *values, uint64_t first, mini_bytes *out) {
-  for (uint64_t i = 0; i < STAGED_SAMPLES; i++) {
-    uint64_t slot = (mini_hash_mix(mini_hash_mix(first + i, 0), 0) >> 32) * values->length >> 32;
-    out[i] = mini_view_bytes(values, slot);
-    __builtin_prefetch(out[i].data);
-  }
-}
-
-/* Samples at random places, so that the order of the values does not matter. Those seen once and
- * twice tell how many were not seen at all (the Chao estimator), also if a few are very common. */
-static mini_status estimate(mini_workspace *work, const mini_view *values, uint64_t samples,
-                            uint64_t *items) {
-  *items = 0;
-  /* Each slot is a fingerprint with, in its low two bits, how often it was seen, up to 3. */
-  uint64_t mask = mini_floor_pow2(samples) * 8 - 1;
-  mini_buffer *table = &work->scratch[MINI_SCRATCH_TRIAL];
-  table->size = 0;
-  MINI_TRY(mini_buffer_append_zeros(table, (mask + 1) * sizeof(uint32_t)));
-  uint32_t *slots = (uint32_t *)(void *)table->data;
-  uint64_t at_least[4] = {0}; /* [i]: the values seen more than i times */
-  mini_bytes staged[STAGED_SAMPLES];
-  for (uint64_t i = 0; i < samples; i++) {
-    if (i % STAGED_SAMPLES == 0) fetch_samples(values, i, staged);
-    uint64_t hash = sample_hash(staged[i % STAGED_SAMPLES]);
-    uint32_t print = (uint32_t)(hash >> 32) & ~3U;
-    uint64_t at = hash & mask;
-    while (slots[at] && (slots[at] & ~3U) != print) at = (at + 1) & mask;
-    uint32_t seen = slots[at] & 3;
-    at_least[seen]++;
-    slots[at] = print | (seen + (seen < 3));
-    if (i == 255 && at_least[0] - at_least[1] < 32) return MINI_OK; /* hardly anything is new */
-  }
-  uint64_t once = at_least[0] - at_least[1];
-  uint64_t twice = at_least[1] - at_least[2];
-  *items = at_least[0] + once * once / (2 * twice + 2);
-  return MINI_OK;
-}
-
-mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *values, uint64_t most,
-                                     bool *few) {
-  uint64_t samples = 64;
-  while (samples * samples < 64 * most) samples += samples / 8;
-  uint64_t items = 0;
-  /* With a lower limit the search itself would end as soon. */
-  if (most > samples) MINI_TRY(estimate(work, values, samples, &items));
-  /* A few hundred common values among unique ones make the guess too low. Where a search in vain
-   * would be dear, a larger sample sees those too often to be misled. */
-  uint64_t limit = most + most / 4;
-  if (items <= limit && items > most / 4 && most > 16 * samples) {
-    MINI_TRY(estimate(work, values, 4 * samples, &items));
-  }
-  *few = items <= limit;
-  return MINI_OK;
-}
-
-/* ---- The search ---------------------------------------------------------------------------- */
+#include "base/hash.h"
 
 enum {
   MOST_KEY_WORDS = 4,
   MOST_KEY_BYTES = 8 * MOST_KEY_WORDS,
-  FIRST_SLOT_BITS = 12,
-  ROOMY_SLOT_BITS = 16, /* smaller tables stay in cache, and are kept emptier */
-  MOST_UNSALTED_ITEMS = 8192,
-  STAGED_VALUES = 128,
-  WIDEST_DIRECT_RANGE = 1 << 18
+  FIRST_SLOT_BITS = 12,         /* room for a whole group of new values */
+  ROOMY_SLOT_BITS = 16,         /* smaller tables stay in cache, and are kept emptier */
+  MOST_UNSALTED_ITEMS = 8192,   /* past it the table leaves the cache, and staging pays */
+  STAGED_VALUES = 128,          /* their keys must stay in the first-level cache */
+  WIDEST_DIRECT_RANGE = 1 << 18 /* a table of 1 MiB; a wider one is slower than hashing */
 };
 
 /* Values are compared by keys of 1, 2 or 4 words: the bytes, filled with zeros, and in the last
@@ -144,10 +92,27 @@ MINI_INLINE bool same_key(const uint64_t *a, const uint64_t *b, size_t words) {
   return difference == 0;
 }
 
+/* A hash waits for each multiplication before it starts the next, so four go side by side. */
+MINI_INLINE uint64_t hash_long(mini_bytes value, uint64_t salt) {
+  enum { LANES = 4, STEP = 16 * LANES };
+  if (value.size < 2 * (size_t)STEP) return mini_hash_salted(value.data, value.size, salt);
+  uint64_t lanes[LANES] = {salt, salt + 1, salt + 2, value.size ^ salt};
+  size_t at = 0;
+  for (; at + STEP <= value.size; at += STEP) {
+    for (size_t i = 0; i < LANES; i++) {
+      const uint8_t *pair = value.data + at + 16 * i;
+      lanes[i] = mini_hash_mix(mini_load64(pair) ^ salt, mini_load64(pair + 8) ^ lanes[i]);
+    }
+  }
+  uint64_t joined =
+      mini_hash_mix(mini_hash_mix(lanes[0], lanes[1]), mini_hash_mix(lanes[2], lanes[3]));
+  return mini_hash_salted(value.data + at, value.size - at, joined);
+}
+
 MINI_INLINE void make_key(const finder *f, mini_bytes value, size_t words, uint64_t *key) {
   if (words == MOST_KEY_WORDS && value.size + !f->same_size > MOST_KEY_BYTES) {
     memset(key, 0xff, MOST_KEY_BYTES);
-    key[0] = mini_hash_salted(value.data, value.size, f->secret);
+    key[0] = hash_long(value, f->secret);
   } else if (MINI_LIKELY((size_t)(f->end - value.data) >= 8 * words)) {
     load_key(value.data, value.size, f->same_size, words, key);
   } else {
@@ -191,10 +156,11 @@ MINI_INLINE uint32_t number_one(finder *f, size_t slot, size_t words) {
   return number_key(f, slot, key, words, hash_of(key, words, 0) >> (64 - f->slot_bits));
 }
 
-/* In a large table each step of a search misses the cache. So every step is taken for many values
- * before the next, and their waits overlap. `offset` is as for number_known(). */
+/* Takes each step of the search for all the values before the next. `offset` is as for
+ * number_known(). */
 MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t words, size_t offset,
                                uint32_t *restrict numbers) {
+  assert(count <= STAGED_VALUES && f->count > 0);
   const finder fixed = *f; /* a copy can stay in registers */
   const mini_view *values = f->values;
   const uint8_t *ends = offset ? values->offsets + (values->offset + start + 1) * offset : NULL;
@@ -202,9 +168,9 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
   const uint32_t *slots = u32s(&f->slots);
   uint64_t keys[STAGED_VALUES * MOST_KEY_WORDS];
   uint32_t homes[STAGED_VALUES];
-  uint64_t from = offset ? mini_load(ends - offset, offset) : start * f->longest;
+  uint64_t from = offset ? mini_load_uint(ends - offset, offset) : start * f->longest;
   for (size_t i = 0; i < count; i++) {
-    uint64_t size = offset ? mini_load(ends + i * offset, offset) - from : fixed.longest;
+    uint64_t size = offset ? mini_load_uint(ends + i * offset, offset) - from : fixed.longest;
     make_key(&fixed, (mini_bytes){data + from, size}, words, keys + i * words);
     homes[i] = (uint32_t)(hash_of(keys + i * words, words, fixed.salt) >> (64 - fixed.slot_bits));
     from += size;
@@ -235,6 +201,38 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
   }
 }
 
+/* The same for values of `width` bytes, which are their own keys. */
+MINI_INLINE void number_staged_words(finder *f, size_t start, size_t count, size_t width,
+                                     uint32_t *restrict numbers) {
+  const uint8_t *words = f->data + start * width;
+  const uint32_t *slots = u32s(&f->slots);
+  const uint64_t *items = keys_of(f);
+  uint64_t salt = f->salt;
+  unsigned shift = 64 - f->slot_bits;
+  uint32_t homes[MINI_GROUP];
+  for (size_t i = 0; i < count; i++) {
+    uint64_t key = mini_load_uint(words + i * width, width);
+    homes[i] = (uint32_t)(hash_of(&key, 1, salt) >> shift);
+    __builtin_prefetch(slots + homes[i]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    numbers[i] = slots[homes[i]];
+    __builtin_prefetch(items + numbers[i]);
+  }
+  uint16_t unsettled[MINI_GROUP] = {0};
+  size_t left = 0;
+  for (size_t i = 0; i < count; i++) {
+    unsettled[left] = (uint16_t)i;
+    left += items[numbers[i]] != mini_load_uint(words + i * width, width);
+    numbers[i]--;
+  }
+  for (size_t j = 0; j < left; j++) {
+    size_t i = unsettled[j];
+    uint64_t key = mini_load_uint(words + i * width, width);
+    numbers[i] = number_key(f, start + i, &key, 1, homes[i]);
+  }
+}
+
 /* Numbers values for as long as each is short, known, in the slot that its hash names, and not near
  * the end; gives how many. `offset` is the width of their offsets, or 0 if all have the same size.
  */
@@ -247,12 +245,12 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
   const uint64_t *keys = keys_of(f);
   unsigned shift = 64 - f->slot_bits;
   uint64_t size = f->longest;
-  uint64_t from = offset ? mini_load(ends - offset, offset) : start * size;
+  uint64_t from = offset ? mini_load_uint(ends - offset, offset) : start * size;
   uint64_t bytes = (uint64_t)(f->end - data);
   if (f->count == 0 || bytes < 8 * words || (!offset && size > MOST_KEY_BYTES)) return 0;
   size_t i = 0;
   for (; i < count && from <= bytes - 8 * words; i++, from += size) {
-    if (offset) size = mini_load(ends + i * offset, offset) - from;
+    if (offset) size = mini_load_uint(ends + i * offset, offset) - from;
     if (offset && words == MOST_KEY_WORDS && size >= MOST_KEY_BYTES) break;
     uint64_t key[MOST_KEY_WORDS] = {0};
     load_key(data + from, size, !offset, words, key);
@@ -302,7 +300,7 @@ MINI_INLINE void number_direct(finder *f, size_t start, size_t count, size_t wid
   uint64_t least = f->least;
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
-    uint64_t at = (mini_load(words + i * width, width) - least) & mini_low_bits(8 * width);
+    uint64_t at = (mini_load_uint(words + i * width, width) - least) & mini_low_bits(8 * width);
     uint32_t found = slots[at];
     if (MINI_UNLIKELY(!found)) {
       u32s(&f->firsts)[f->count] = (uint32_t)(start + i);
@@ -315,6 +313,8 @@ MINI_INLINE void number_direct(finder *f, size_t start, size_t count, size_t wid
 static void number_values(finder *f, size_t start, size_t count, uint32_t *numbers) {
   if (f->direct) {
     MINI_FOR_WIDTH(f->longest, number_direct(f, start, count, W, numbers));
+  } else if (f->same_size && mini_is_word(f->longest) && is_worth_staging(f)) {
+    MINI_FOR_WIDTH(f->longest, number_staged_words(f, start, count, W, numbers));
   } else if (f->key_words == 1) {
     number_hashed1(f, start, count, numbers);
   } else if (f->key_words == 2) {
@@ -339,7 +339,9 @@ static mini_status make_room(finder *f, size_t more) {
   f->collisions = 0;
   if (!grow && !add_salt) return MINI_OK;
 
-  if (grow) f->slot_bits = size ? f->slot_bits + 2 : FIRST_SLOT_BITS;
+  if (grow)
+    f->slot_bits =
+        size ? f->slot_bits + (f->slot_bits < ROOMY_SLOT_BITS + 2 ? 2 : 1) : FIRST_SLOT_BITS;
   if (add_salt) f->salt = f->secret;
   f->slots.size = 0;
   MINI_TRY(mini_buffer_append_zeros(&f->slots, sizeof(uint32_t) << f->slot_bits));
@@ -361,7 +363,7 @@ static mini_status try_direct(const mini_workspace *work, finder *f) {
   uint64_t range = 0;
   /* The first group alone rules most columns out. */
   for (uint64_t count = mini_min(total, MINI_GROUP);; count = total) {
-    mini_extremes found = mini_loops(work)->extremes(f->data, count, f->longest);
+    mini_extremes found = work->kernels->extremes(f->data, count, f->longest);
     f->least = (uint64_t)found.least;
     range = (uint64_t)found.most - f->least;
     if (range >= widest) return MINI_OK;
@@ -385,7 +387,7 @@ static finder finder_for(const mini_workspace *work, const mini_view *values) {
               .firsts = empty};
   if (values->field->kind == MINI_KIND_BINARY) {
     mini_strings strings = mini_strings_of_view(values);
-    mini_extremes sizes = mini_loops(work)->lengths(strings.offsets, strings.count, strings.width);
+    mini_extremes sizes = work->kernels->lengths(strings.offsets, strings.count, strings.width);
     f.same_size = sizes.least == sizes.most;
     f.longest = (uint64_t)sizes.most;
   }
@@ -405,12 +407,12 @@ static mini_status append_indices(const mini_workspace *work, const finder *f,
   if (width != out->width) {
     MINI_TRY(mini_buffer_reserve(indices, f->values->length * width - indices->size));
     for (uint64_t i = have; i-- > 0;) {
-      mini_store(indices->data + i * width, width,
-                 mini_load(indices->data + i * out->width, out->width));
+      mini_store_uint(indices->data + i * width, width,
+                      mini_load_uint(indices->data + i * out->width, out->width));
     }
     out->width = width;
   }
-  mini_loops(work)->narrow(numbers, count, width, indices->data + have * width);
+  work->kernels->narrow(numbers, count, width, indices->data + have * width);
   indices->size = (have + count) * width;
   return MINI_OK;
 }
@@ -426,7 +428,7 @@ static mini_status gather_items(mini_context *context, const finder *f, uint64_t
     mini_bytes item = mini_view_bytes(f->values, u32s(&f->firsts)[i]);
     mini_copy(mini_buffer_end(&items->data), item.data, item.size);
     items->data.size += item.size;
-    if (offset) mini_store(mini_buffer_end(&items->offsets), offset, items->data.size);
+    if (offset) mini_store_uint(mini_buffer_end(&items->offsets), offset, items->data.size);
     items->offsets.size += offset;
   }
   items->length = f->count;
@@ -446,6 +448,7 @@ static mini_status search(mini_workspace *work, finder *f, uint64_t most, uint64
     uint32_t known = f->count;
     MINI_TRY(make_room(f, step));
     number_values(f, done, step, numbers);
+    assert(f->direct || f->count < f->slots.size / sizeof(uint32_t)); /* a search can end */
     f->mostly_new = f->count - known > step / 4;
     for (; known < f->count; known++) {
       bytes += mini_view_bytes(values, u32s(&f->firsts)[known]).size + offset;
@@ -458,6 +461,7 @@ static mini_status search(mini_workspace *work, finder *f, uint64_t most, uint64
 
 mini_status mini_distinct_find(mini_workspace *work, const mini_view *values, uint64_t most,
                                uint64_t most_bytes, mini_distinct *out) {
+  assert(values->length > 0 && values->length <= UINT32_MAX);
   finder f = finder_for(work, values);
   *out = (mini_distinct){.indices = mini_buffer_empty(work->context)};
   mini_status status = search(work, &f, most, most_bytes, out);

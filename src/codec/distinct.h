@@ -11,6 +11,18 @@ typedef struct mini_distinct {
   size_t width;        /* of an index: the least of 1, 2 and 4 that will do */
 } mini_distinct;
 
+/* Counts sampled values, to estimate how many distinct ones they were drawn from. */
+typedef struct mini_tally {
+  uint32_t *slots;
+  uint64_t mask;
+  uint64_t more_than[4]; /* [i]: the values seen more than i times */
+} mini_tally;
+
+/* Overwrites `table`, which then has room for twice `samples`. */
+mini_status mini_tally_begin(mini_tally *tally, mini_buffer *table, uint64_t samples);
+void mini_tally_add(mini_tally *tally, mini_bytes value);
+uint64_t mini_tally_estimate(const mini_tally *tally);
+
 /* These take 1 to UINT32_MAX values of MINI_KIND_FIXED or MINI_KIND_BINARY. */
 
 /* Guesses from a small sample whether there may be no more than `most` distinct values. */

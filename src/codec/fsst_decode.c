@@ -4,13 +4,11 @@
 #include "base/error.h"
 #include "codec/fsst_table.h"
 
-/* A token is a code, or LITERAL plus a byte that follows an escape. The escape itself is a token
- * that gives no bytes. */
-enum { LITERAL = 256, TOKENS = 512, BLOCK_CODES = 1024, STEP = 16, TOKENS_AT_ONCE = 4 };
+/* For tokens see kernels/symbols.h. The escape itself is a token that gives no bytes. */
+enum { BLOCK_CODES = 1024, STEP = 16 };
 
 struct mini_fsst_decoder {
-  uint64_t bytes[TOKENS];
-  uint64_t lengths[TOKENS]; /* wide, so that they can be added straight from memory */
+  mini_symbols symbols;
   uint8_t symbol_count;
   bool switched_on;
 };
@@ -20,6 +18,25 @@ typedef struct block {
   uint16_t tokens[BLOCK_CODES + STEP]; /* one more than `count` tells whether a literal is owed */
   uint16_t starts[BLOCK_CODES + STEP]; /* of each token's output, within the block's */
 } block;
+
+/* `out` is zeroed. */
+static mini_status load_symbols(const uint8_t *restrict stored, size_t count,
+                                mini_symbols *restrict out, mini_error *err) {
+  memcpy(out->bytes, stored, count * MINI_FSST_LONGEST);
+  memcpy(out->code_lengths, stored + count * MINI_FSST_LONGEST, count);
+  for (size_t code = 0; code < count; code++) {
+    out->lengths[code] = out->code_lengths[code];
+    if (out->lengths[code] < 1 || out->lengths[code] > MINI_FSST_LONGEST) {
+      return mini_fail(err, MINI_CORRUPT, "FSST symbol %zu has a length of %" PRIu64, code,
+                       out->lengths[code]);
+    }
+  }
+  for (size_t code = 0; code < MINI_LITERAL; code++) {
+    out->bytes[MINI_LITERAL + code] = code;
+    out->lengths[MINI_LITERAL + code] = 1;
+  }
+  return MINI_OK;
+}
 
 mini_status mini_fsst_decoder_create(mini_bytes table, mini_arena *arena, mini_fsst_decoder **out,
                                      mini_error *err) {
@@ -37,20 +54,11 @@ mini_status mini_fsst_decoder_create(mini_bytes table, mini_arena *arena, mini_f
   if (!decoder) return mini_arena_failure(arena);
   decoder->switched_on = table.data[MINI_FSST_SWITCH_AT] & 1;
   decoder->symbol_count = decoder->switched_on ? table.data[0] : 0;
-  size_t count = decoder->symbol_count;
-  const uint8_t *symbols = table.data + MINI_FSST_SYMBOLS_AT;
-  memcpy(decoder->bytes, symbols, count * MINI_FSST_LONGEST);
-  for (size_t code = 0; code < count; code++) {
-    decoder->lengths[code] = symbols[count * MINI_FSST_LONGEST + code];
-    if (decoder->lengths[code] < 1 || decoder->lengths[code] > MINI_FSST_LONGEST) {
-      return mini_fail(err, MINI_CORRUPT, "FSST symbol %zu has a length of %" PRIu64, code,
-                       decoder->lengths[code]);
-    }
-  }
-  for (size_t byte = 0; byte < 256; byte++) {
-    decoder->bytes[LITERAL + byte] = byte;
-    decoder->lengths[LITERAL + byte] = 1;
-  }
+  MINI_TRY(load_symbols(table.data + MINI_FSST_SYMBOLS_AT, decoder->symbol_count, &decoder->symbols,
+                        err));
+  mini_kernels_for(arena->context->cpu)
+      ->split((const uint8_t *)decoder->symbols.bytes, MINI_LITERAL, MINI_SYMBOL_BYTES,
+              (uint8_t *)&decoder->symbols.planes);
   *out = decoder;
   return MINI_OK;
 }
@@ -59,7 +67,7 @@ static mini_status lone_escape(mini_error *err) {
   return mini_fail(err, MINI_CORRUPT, "an FSST string ends with an escape");
 }
 
-/* Reads the tokens one by one. `state` is LITERAL if the first is one, else 0. */
+/* Reads the tokens one by one. `state` is MINI_LITERAL if the first is one, else 0. */
 static mini_status read_tokens_slowly(const mini_fsst_decoder *decoder, const uint8_t *codes,
                                       size_t state, block *into, mini_error *err) {
   for (size_t i = 0; i < into->count; i++) {
@@ -69,7 +77,7 @@ static mini_status read_tokens_slowly(const mini_fsst_decoder *decoder, const ui
                        token, decoder->symbol_count);
     }
     into->tokens[i] = (uint16_t)token;
-    state = token == MINI_FSST_ESCAPE ? LITERAL : 0;
+    state = token == MINI_FSST_ESCAPE ? MINI_LITERAL : 0;
   }
   into->tokens[into->count] = (uint16_t)state;
   return MINI_OK;
@@ -122,7 +130,8 @@ static mini_status read_tokens(const mini_fsst_decoder *decoder, const uint8_t *
                                block *into, mini_error *err) {
   size_t first = state + codes[0];
   into->tokens[0] = (uint16_t)first;
-  bool plain = first < decoder->symbol_count || (first >= MINI_FSST_ESCAPE && first != TOKENS - 1);
+  bool plain =
+      first < decoder->symbol_count || (first >= MINI_FSST_ESCAPE && first != MINI_TOKENS - 1);
   if (plain && read_tokens_quickly(codes, into->count, decoder->symbol_count, into->tokens)) {
     return MINI_OK;
   }
@@ -134,49 +143,19 @@ static mini_status reserve_for(const mini_fsst_decoder *decoder, const block *fr
                                mini_buffer *data) {
   if (data->data && data->capacity - data->size >= from->count * MINI_FSST_LONGEST) return MINI_OK;
   size_t size = 0;
-  for (size_t i = 0; i < from->count; i++) size += decoder->lengths[from->tokens[i]];
+  for (size_t i = 0; i < from->count; i++) size += decoder->symbols.lengths[from->tokens[i]];
   return mini_buffer_reserve(data, size);
-}
-
-/* The starts are stored together: stores that alternate between two arrays take twice as long. */
-MINI_INLINE size_t expand_tokens(const mini_fsst_decoder *decoder, block *from, size_t first,
-                                 size_t count, uint8_t *out, size_t size) {
-  uint64_t bytes[TOKENS_AT_ONCE];
-  uint64_t lengths[TOKENS_AT_ONCE];
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; i++) {
-    bytes[i] = decoder->bytes[from->tokens[first + i]];
-    lengths[i] = decoder->lengths[from->tokens[first + i]];
-  }
-  uint64_t starts = 0;
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; i++) {
-    starts |= (uint64_t)size << 16 * i;
-    mini_store64(out + size, bytes[i]);
-    size += lengths[i];
-  }
-  mini_store64(from->starts + first, starts);
-  return size;
-}
-
-static size_t expand(const mini_fsst_decoder *decoder, block *from, uint8_t *out) {
-  size_t count = from->count;
-  size_t size = 0;
-  size_t at = 0;
-  for (; count - at >= TOKENS_AT_ONCE; at += TOKENS_AT_ONCE)
-    size = expand_tokens(decoder, from, at, TOKENS_AT_ONCE, out, size);
-  for (; at < count; at++) size = expand_tokens(decoder, from, at, 1, out, size);
-  from->starts[count] = (uint16_t)size;
-  return size;
 }
 
 /* Decodes the block that begins at `codes` behind the end of `out`. */
 static mini_status decode_block(const mini_fsst_decoder *decoder, const uint8_t *codes,
                                 size_t *state, block *scratch, mini_array *out, mini_error *err) {
   MINI_TRY(read_tokens(decoder, codes, *state, scratch, err));
-  *state = scratch->tokens[scratch->count] & LITERAL;
+  *state = scratch->tokens[scratch->count] & MINI_LITERAL;
   MINI_TRY(reserve_for(decoder, scratch, &out->data));
-  out->data.size += expand(decoder, scratch, mini_buffer_end(&out->data));
+  out->data.size += mini_kernels_for(out->data.context->cpu)
+                        ->expand_symbols(&decoder->symbols, scratch->tokens, scratch->count,
+                                         scratch->starts, mini_buffer_end(&out->data));
   return mini_array_check_reach(out, out->data.size);
 }
 
@@ -186,21 +165,21 @@ MINI_INLINE mini_status decode_strings(const mini_fsst_decoder *decoder, const m
   const uint8_t *next = coded->offsets + coded_width;
   const uint8_t *last = coded->offsets + coded->count * coded_width;
   uint8_t *ends = mini_buffer_end(&out->offsets);
-  uint64_t stop = mini_load(last, coded_width);
+  uint64_t stop = mini_load_uint(last, coded_width);
   size_t state = 0;
   block scratch;
-  for (uint64_t at = mini_load(coded->offsets, coded_width); at < stop; at += BLOCK_CODES) {
+  for (uint64_t at = mini_load_uint(coded->offsets, coded_width); at < stop; at += BLOCK_CODES) {
     uint64_t base = out->data.size;
     size_t count = scratch.count = mini_min(stop - at, BLOCK_CODES);
     MINI_TRY(decode_block(decoder, coded->data + at, &state, &scratch, out, err));
     unsigned tokens_at_ends = 0;
     for (; next <= last; next += coded_width, ends += width) {
-      uint64_t end = mini_load(next, coded_width) - at;
+      uint64_t end = mini_load_uint(next, coded_width) - at;
       if (end > count) break;
       tokens_at_ends |= scratch.tokens[end];
-      mini_store(ends, width, base + scratch.starts[end]);
+      mini_store_uint(ends, width, base + scratch.starts[end]);
     }
-    if (tokens_at_ends & LITERAL) return lone_escape(err);
+    if (tokens_at_ends & MINI_LITERAL) return lone_escape(err);
   }
   if (next > last) return MINI_OK;
   return mini_fail(err, MINI_CORRUPT, "the offsets of FSST strings are out of order");
@@ -215,7 +194,7 @@ static mini_status copy_strings(const mini_strings *strings, mini_array *out) {
   uint8_t *ends = mini_buffer_end(&out->offsets);
   size_t width = out->field->width;
   for (uint64_t i = 0; i < strings->count; i++) {
-    mini_store(ends + i * width, width, base + mini_strings_offset(strings, i + 1) - start);
+    mini_store_uint(ends + i * width, width, base + mini_strings_offset(strings, i + 1) - start);
   }
   return MINI_OK;
 }

@@ -113,7 +113,7 @@ MINI_INLINE void load_block(block *work, const mini_strings *strings, size_t wid
   mini_fsst_mark_end(reach + size);
   const uint8_t *offsets = strings->offsets;
   for (uint64_t i = part.strings.stop; i > part.strings.start; i--) {
-    mini_fsst_mark_end(reach + (mini_load(offsets + i * width, width) - part.bytes.start));
+    mini_fsst_mark_end(reach + (mini_load_uint(offsets + i * width, width) - part.bytes.start));
   }
   cut_lanes(work, size);
 }
@@ -131,12 +131,14 @@ MINI_INLINE mini_status store_block(const block *work, const mini_strings *strin
     uint64_t base = coded->data.size;
     MINI_TRY(mini_buffer_append(&coded->data, work->codes + first, work->code_stops[i] - first));
     for (; next < part.strings.stop; next++) {
-      uint64_t end = mini_load(offsets + (next + 1) * plain_width, plain_width) - part.bytes.start;
+      uint64_t end =
+          mini_load_uint(offsets + (next + 1) * plain_width, plain_width) - part.bytes.start;
       if (end >= stop) break;
-      mini_store(ends + next * width, width, base + work->places[end] - first);
+      mini_store_uint(ends + next * width, width, base + work->places[end] - first);
     }
   }
-  for (; next < part.strings.stop; next++) mini_store(ends + next * width, width, coded->data.size);
+  for (; next < part.strings.stop; next++)
+    mini_store_uint(ends + next * width, width, coded->data.size);
   return mini_array_check_reach(coded, coded->data.size);
 }
 

@@ -1,6 +1,8 @@
 #include "codec/general.h"
 
+#ifndef MINI_SYSTEM_LIBS
 #define ZSTD_STATIC_LINKING_ONLY /* ZSTD_customMem */
+#endif
 #include <lz4.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -11,6 +13,10 @@
 enum {
   LZ4_PREFIX_BYTES = 4,
   ZSTD_PREFIX_BYTES = 8,
+  /* From this level on Zstandard may take seconds over a long value, which is therefore given to it
+     in steps, with a look for a cancellation between them. */
+  SLOW_ZSTD_LEVEL = 10,
+  ZSTD_STEP_BYTES = 256 << 10,
   LZ4_BEST_RATIO = 255,   /* each further byte of a match's length adds 255 */
   ZSTD_BEST_RATIO = 32768 /* a block of 4 bytes may stand for 128 KiB */
 };
@@ -112,6 +118,19 @@ static mini_status lz4_decompress(mini_workspace *work, mini_bytes stored, mini_
 
 /* ---- Zstandard ------------------------------------------------------------------------------- */
 
+#ifdef MINI_SYSTEM_LIBS
+/* The calls that take an allocator may change with any release of a shared Zstandard, or be missing
+ * from it. So that one takes its working memory from the C library. */
+static ZSTD_CCtx *create_zstd_encoder(mini_compressors *state) {
+  (void)state;
+  return ZSTD_createCCtx();
+}
+
+static ZSTD_DCtx *create_zstd_decoder(mini_compressors *state) {
+  (void)state;
+  return ZSTD_createDCtx();
+}
+#else
 static void *zstd_allocate(void *opaque, size_t size) {
   mini_compressors *state = opaque;
   return mini_alloc_sized(state->context, size, &state->refusal);
@@ -122,9 +141,14 @@ static void zstd_release(void *opaque, void *block) {
   mini_free_sized(state->context, block);
 }
 
-static ZSTD_customMem zstd_memory(mini_compressors *state) {
-  return (ZSTD_customMem){zstd_allocate, zstd_release, state};
+static ZSTD_CCtx *create_zstd_encoder(mini_compressors *state) {
+  return ZSTD_createCCtx_advanced((ZSTD_customMem){zstd_allocate, zstd_release, state});
 }
+
+static ZSTD_DCtx *create_zstd_decoder(mini_compressors *state) {
+  return ZSTD_createDCtx_advanced((ZSTD_customMem){zstd_allocate, zstd_release, state});
+}
+#endif
 
 /* Turns what a Zstandard function returned into a status: `otherwise`, unless memory ran out. */
 static mini_status zstd_status(const mini_workspace *work, size_t result, mini_status otherwise) {
@@ -133,24 +157,55 @@ static mini_status zstd_status(const mini_workspace *work, size_t result, mini_s
   return mini_fail(work->err, otherwise, "Zstandard: %s", ZSTD_getErrorName(result));
 }
 
+static mini_status check_cancel(const mini_workspace *work) {
+  return work->cancel ? mini_check_cancel(work->cancel) : MINI_OK;
+}
+
+/* `frame` has room for the worst case, so each call takes all that it is given. */
+static mini_status compress_in_steps(mini_workspace *work, int level, mini_bytes plain,
+                                     ZSTD_outBuffer *frame) {
+  ZSTD_CCtx *encoder = work->compressors->zstd_encoder;
+  size_t result = ZSTD_CCtx_reset(encoder, ZSTD_reset_session_only);
+  if (!ZSTD_isError(result))
+    result = ZSTD_CCtx_setParameter(encoder, ZSTD_c_compressionLevel, level);
+  if (!ZSTD_isError(result)) result = ZSTD_CCtx_setPledgedSrcSize(encoder, plain.size);
+  for (ZSTD_inBuffer in = {plain.data, 0, 0}; !ZSTD_isError(result) && in.size < plain.size;) {
+    MINI_TRY(check_cancel(work));
+    in.size = mini_min(in.size + ZSTD_STEP_BYTES, plain.size);
+    result = ZSTD_compressStream2(encoder, frame, &in,
+                                  in.size < plain.size ? ZSTD_e_continue : ZSTD_e_end);
+  }
+  assert(result == 0 || ZSTD_isError(result));
+  return zstd_status(work, result, MINI_INVALID_ARGUMENT);
+}
+
+static mini_status compress_frame(mini_workspace *work, int level, mini_bytes plain,
+                                  ZSTD_outBuffer *frame) {
+  if (level >= SLOW_ZSTD_LEVEL && plain.size > ZSTD_STEP_BYTES)
+    return compress_in_steps(work, level, plain, frame);
+  frame->pos = ZSTD_compressCCtx(work->compressors->zstd_encoder, frame->dst, frame->size,
+                                 plain.data, plain.size, level);
+  return zstd_status(work, frame->pos, MINI_INVALID_ARGUMENT);
+}
+
 static mini_status zstd_compress(mini_workspace *work, int level, mini_bytes plain,
                                  mini_buffer *out) {
   mini_compressors *state = work->compressors;
-  if (!state->zstd_encoder) state->zstd_encoder = ZSTD_createCCtx_advanced(zstd_memory(state));
+  if (!state->zstd_encoder) state->zstd_encoder = create_zstd_encoder(state);
   if (!state->zstd_encoder) return state->refusal;
   size_t room = ZSTD_compressBound(plain.size);
   MINI_TRY(mini_buffer_reserve(out, mini_add(ZSTD_PREFIX_BYTES, room)));
   uint8_t *to = mini_buffer_end(out);
   mini_store64(to, plain.size);
-  size_t size = ZSTD_compressCCtx(state->zstd_encoder, to + ZSTD_PREFIX_BYTES, room, plain.data,
-                                  plain.size, level);
-  if (ZSTD_isError(size)) {
+  ZSTD_outBuffer frame = {to + ZSTD_PREFIX_BYTES, room, 0};
+  mini_status status = compress_frame(work, level, plain, &frame);
+  if (status != MINI_OK) {
     /* A context that failed to grow its tables is not fit for another call. */
     ZSTD_freeCCtx(state->zstd_encoder);
     state->zstd_encoder = NULL;
-    return zstd_status(work, size, MINI_INVALID_ARGUMENT);
+    return status;
   }
-  out->size += ZSTD_PREFIX_BYTES + size;
+  out->size += ZSTD_PREFIX_BYTES + frame.pos;
   return MINI_OK;
 }
 
@@ -177,7 +232,7 @@ static mini_status check_frame(const mini_workspace *work, mini_bytes frame) {
 static mini_status decode_frame(mini_workspace *work, mini_bytes frame, uint64_t room,
                                 mini_buffer *out, size_t *result) {
   mini_compressors *state = work->compressors;
-  if (!state->zstd_decoder) state->zstd_decoder = ZSTD_createDCtx_advanced(zstd_memory(state));
+  if (!state->zstd_decoder) state->zstd_decoder = create_zstd_decoder(state);
   if (!state->zstd_decoder) return state->refusal;
   MINI_TRY(mini_buffer_reserve(out, room));
   *result =
@@ -246,6 +301,7 @@ uint64_t mini_compress_bound(mini_scheme scheme, uint64_t size) {
 mini_status mini_compress(mini_workspace *work, mini_scheme scheme, int level, mini_bytes plain,
                           mini_buffer *out) {
   MINI_TRY(need_compressors(work));
+  MINI_TRY(check_cancel(work));
   if (!plain.data) plain.data = (const uint8_t *)"";
   return scheme == MINI_SCHEME_LZ4 ? lz4_compress(work, plain, out)
                                    : zstd_compress(work, level, plain, out);

@@ -1,6 +1,6 @@
 #include "codec/interner.h"
 
-#include "codec/hash.h"
+#include "base/hash.h"
 
 /* `slots` is an open-addressed table of u64, each 0 or a value's number plus 1. */
 enum { FIRST_SLOTS = 64 };
@@ -59,11 +59,9 @@ static mini_status append(mini_array *values, mini_bytes value) {
   return mini_validity_append(&values->validity, NULL, 0, 1);
 }
 
-mini_status mini_intern(mini_interner *interner, const mini_view *from, uint64_t slot,
-                        uint64_t *number) {
+mini_status mini_intern_bytes(mini_interner *interner, mini_bytes value, uint64_t *number) {
   mini_view known = mini_array_flat_view(interner->values);
   MINI_TRY(catch_up(interner, &known));
-  mini_bytes value = value_at(from, slot);
   uint64_t *found = find(interner, &known, value);
   if (!*found) {
     MINI_TRY(append(interner->values, value));
@@ -71,4 +69,17 @@ mini_status mini_intern(mini_interner *interner, const mini_view *from, uint64_t
   }
   *number = *found - 1;
   return MINI_OK;
+}
+
+mini_status mini_intern(mini_interner *interner, const mini_view *from, uint64_t slot,
+                        uint64_t *number) {
+  return mini_intern_bytes(interner, value_at(from, slot), number);
+}
+
+bool mini_interner_find(const mini_interner *interner, const mini_view *known, mini_bytes value,
+                        uint64_t *number) {
+  assert(interner->indexed > 0 && interner->indexed == known->length);
+  uint64_t found = *find(interner, known, value);
+  *number = found - 1;
+  return found != 0;
 }

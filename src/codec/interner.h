@@ -20,4 +20,12 @@ void mini_interner_free(mini_interner *interner); /* harmless on a zeroed one */
 mini_status mini_intern(mini_interner *interner, const mini_view *from, uint64_t slot,
                         uint64_t *number);
 
+/* The same for a value's bytes. */
+mini_status mini_intern_bytes(mini_interner *interner, mini_bytes value, uint64_t *number);
+
+/* Looks a value up among those that were interned, of which there is at least one. `known` is a
+ * view of them all. */
+bool mini_interner_find(const mini_interner *interner, const mini_view *known, mini_bytes value,
+                        uint64_t *number);
+
 #endif

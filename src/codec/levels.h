@@ -5,7 +5,6 @@
 #define MINI_CODEC_LEVELS_H
 
 #include "base/arena.h"
-#include "codec/hints.h"
 #include "codec/workspace.h"
 #include "meta/codec.h"
 
@@ -13,20 +12,6 @@
  * written under mini_levels_choose() with `chunked` is larger, so chunks can be planned before it
  * is called. In 2.2, which has room to spare, a block may instead take up to 65,535 bytes. */
 uint64_t mini_levels_bound(uint64_t count, uint16_t highest);
-
-typedef struct mini_level_blocks {
-  const uint16_t *levels;
-  const uint64_t *cuts; /* count + 1 positions in `levels` */
-  uint64_t count;
-  bool chunked; /* they go in chunks, of which a point read decodes one; else it is a whole page */
-  uint32_t format;
-  const mini_hints *hints;
-} mini_level_blocks;
-
-/* One codec for all the blocks, which every reader of `format` accepts. It is NULL, for raw levels,
- * for a whole page of 2.1. */
-mini_status mini_levels_choose(mini_workspace *work, const mini_level_blocks *blocks,
-                               mini_arena *arena, const mini_codec **out);
 
 /* Appends one block, without padding. */
 mini_status mini_levels_encode(mini_workspace *work, const mini_codec *codec,

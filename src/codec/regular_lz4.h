@@ -1,8 +1,5 @@
 /* LZ4 for values of 16 or 32 bytes that differ only in their low bytes, as decimals do.
- *
- * Each value becomes one sequence: its low bytes as literals, and the rest as a match with the
- * value before. Any LZ4 decoder reads that, and since all sequences have one size, it can be
- * written and read many times faster than LZ4 in general. */
+ * Any LZ4 decoder reads the result. */
 #ifndef MINI_CODEC_REGULAR_LZ4_H
 #define MINI_CODEC_REGULAR_LZ4_H
 
@@ -27,9 +24,24 @@ size_t mini_signed_kept_bytes(const uint8_t *values, uint64_t count, size_t widt
 mini_status mini_signed_encode(const uint8_t *values, uint64_t count, size_t width, size_t kept,
                                mini_buffer *out);
 
-/* Overwrites `out` with the values, if `stored` is `regular`. Else it is left to mini_decompress().
- */
-mini_status mini_regular_decode(mini_bytes stored, uint64_t count, size_t width, mini_buffer *out,
-                                bool *regular);
+/* A block that is known to be regular. Its values are read where they lie, with no need to expand
+ * the others. */
+typedef struct mini_regular {
+  const uint8_t *first; /* NULL: the block is not regular, and is left to mini_decompress() */
+  const uint8_t *last;
+  uint64_t count;
+  size_t width;
+  size_t kept;
+  size_t step; /* from one value's low bytes to the next one's */
+} mini_regular;
+
+/* Checks every byte of `stored` that is not a value's. MINI_SLACK follows it. */
+mini_regular mini_regular_open(mini_bytes stored, uint64_t count, size_t width);
+
+/* Writes values [start, start + count); or the values at `start` plus each of `count` ascending
+ * positions. `count` is at least 1. */
+void mini_regular_read(const mini_regular *block, uint64_t start, uint64_t count, uint8_t *out);
+void mini_regular_pick(const mini_regular *block, uint64_t start, const uint32_t *positions,
+                       size_t count, uint8_t *out);
 
 #endif

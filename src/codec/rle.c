@@ -1,7 +1,6 @@
 #include "codec/rle.h"
 
 #include "base/cursor.h"
-#include "codec/value_kernels.h"
 
 /* Gathers 64 bytes that are 0 or 1 into the bits of a word. */
 static inline uint64_t flags_to_bits(const uint8_t *flags) {
@@ -21,14 +20,14 @@ MINI_INLINE size_t put_runs(const uint8_t *words, const uint8_t *flags, size_t c
   for (size_t base = 0; base < count; base += 64) {
     for (uint64_t ends = flags_to_bits(flags + base); ends; ends &= ends - 1) {
       size_t last = base + (size_t)__builtin_ctzll(ends);
-      uint64_t word = mini_load(words + last * width, width);
+      uint64_t word = mini_load_uint(words + last * width, width);
       uint64_t length = first + last + 1 - start;
       start += length;
       for (; MINI_UNLIKELY(length > MINI_LONGEST_RUN); length -= MINI_LONGEST_RUN) {
-        mini_store(values + runs * width, width, word);
+        mini_store_uint(values + runs * width, width, word);
         lengths[runs++] = MINI_LONGEST_RUN;
       }
-      mini_store(values + runs * width, width, word);
+      mini_store_uint(values + runs * width, width, word);
       lengths[runs++] = (uint8_t)length;
     }
   }
@@ -38,7 +37,7 @@ MINI_INLINE size_t put_runs(const uint8_t *words, const uint8_t *flags, size_t c
 
 mini_status mini_rle_encode(mini_workspace *work, const uint8_t *words, uint64_t count,
                             size_t width, mini_buffer *out, mini_bytes *lengths) {
-  const mini_value_kernels *loops = mini_loops(work);
+  const mini_kernels *loops = work->kernels;
   mini_buffer *counted = &work->scratch[MINI_SCRATCH_RUNS];
   MINI_TRY(mini_buffer_reset(counted, 0));
   uint64_t begun = 0;
@@ -79,7 +78,7 @@ static mini_status check_runs(const mini_workspace *work, mini_bytes words, mini
     return mini_wrong_size(work->err, "a run-length", words.size, lengths.size,
                            mini_mul(lengths.size, width));
   }
-  uint64_t total = mini_loops(work)->sum_bytes(lengths.data, lengths.size);
+  uint64_t total = work->kernels->sum_bytes(lengths.data, lengths.size);
   if (total == count || (total > count && !exact)) return MINI_OK;
   return mini_fail(work->err, MINI_CORRUPT, "runs add up to %" PRIu64 " values, not %" PRIu64,
                    total, count);
@@ -124,7 +123,7 @@ static void seek(mini_runs *runs, uint64_t wanted) {
 
 void mini_rle_decode(const mini_workspace *work, mini_runs *runs, uint64_t start, uint64_t count,
                      uint8_t *out) {
-  const mini_value_kernels *loops = mini_loops(work);
+  const mini_kernels *loops = work->kernels;
   size_t width = runs->width;
   seek(runs, start);
   uint64_t first = runs->run;

@@ -4,7 +4,6 @@
 
 #include "arrow/array.h"
 #include "codec/fsst.h"
-#include "codec/hints.h"
 #include "codec/workspace.h"
 #include "meta/codec.h"
 
@@ -22,12 +21,18 @@ typedef struct mini_stored_values {
  * fixed list of booleans. */
 bool mini_values_can_zip(const mini_field *field, uint32_t format);
 
-/* Chooses a codec and applies it. `values` is as for a chunk encoder, but a packed struct may have
- * children of any width. Descriptions lie in `arena`. `has_nulls` rules out what Lance then fails
- * to read. */
-mini_status mini_values_encode(mini_workspace *work, const mini_view *values, bool has_nulls,
-                               const mini_hints *hints, uint32_t format, mini_arena *arena,
-                               mini_stored_values *out);
+/* The encoders. Descriptions of codecs go in `arena`. `values` are as for a chunk encoder. */
+mini_status mini_values_encode_fixed(mini_workspace *work, const mini_view *values,
+                                     mini_arena *arena, mini_stored_values *out);
+
+/* Compresses each string by itself. The caller frees `*out`, after a failure too. */
+mini_status mini_values_compress(mini_workspace *work, const mini_strings *strings,
+                                 mini_scheme scheme, int level, mini_array **out);
+
+/* Joins the encoded children of a packed struct, of which some vary in width, row by row. */
+mini_status mini_values_pack(mini_workspace *work, const mini_view *values,
+                             const mini_stored_values *fields, mini_arena *arena,
+                             mini_stored_values *out);
 
 /* Made once for a page; then only read, by any number of threads. */
 typedef struct mini_value_decoder mini_value_decoder;

@@ -155,7 +155,7 @@ static mini_status copy_strings(const mini_bytes *values, size_t count, mini_arr
       memcpy(mini_buffer_end(&out->data), values[i].data, values[i].size);
       out->data.size += values[i].size;
     }
-    mini_store(mini_buffer_end(&out->offsets), width, out->data.size);
+    mini_store_uint(mini_buffer_end(&out->offsets), width, out->data.size);
     out->offsets.size += width;
   }
   out->length += count;

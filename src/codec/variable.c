@@ -1,7 +1,6 @@
 #include "codec/variable.h"
 
 #include "base/cursor.h"
-#include "codec/value_kernels.h"
 
 /* Appends the offsets of some strings, counting from `base`, and then their bytes. */
 static mini_status put_strings(const mini_workspace *work, const mini_strings *strings,
@@ -11,12 +10,12 @@ static mini_status put_strings(const mini_workspace *work, const mini_strings *s
   MINI_TRY(mini_buffer_reserve(out, (count + 1) * width + bytes.size));
   uint8_t *at = mini_buffer_end(out);
   uint64_t shift = base - mini_strings_offset(strings, start);
-  mini_store(at, width, base);
+  mini_store_uint(at, width, base);
   if (strings->width == width) {
-    mini_loops(work)->rebase(strings->offsets + start * width, count, width, shift, at + width);
+    work->kernels->rebase(strings->offsets + start * width, count, width, shift, at + width);
   } else {
     for (uint64_t i = 1; i <= count; i++) {
-      mini_store(at + i * width, width, mini_strings_offset(strings, start + i) + shift);
+      mini_store_uint(at + i * width, width, mini_strings_offset(strings, start + i) + shift);
     }
   }
   out->size += (count + 1) * width;
@@ -41,8 +40,8 @@ mini_status mini_variable_encode_block(const mini_workspace *work, const mini_st
                                        mini_buffer *out) {
   size_t width = strings->width;
   uint8_t header[16];
-  mini_store(header, width, 8 * width);
-  mini_store(header + width, width, (strings->count + 3) * width);
+  mini_store_uint(header, width, 8 * width);
+  mini_store_uint(header + width, width, (strings->count + 3) * width);
   MINI_TRY(mini_buffer_append(out, header, 2 * width));
   return put_strings(work, strings, 0, strings->count, width, 0, out);
 }
@@ -76,8 +75,8 @@ static mini_status take_strings(const mini_workspace *work, const mini_strings *
   MINI_TRY(mini_array_check_reach(out, out->data.size + bytes.size));
   MINI_TRY(mini_array_reserve_offsets(out, strings->count));
   uint64_t shift = out->data.size - mini_strings_offset(strings, 0);
-  if (!mini_loops(work)->rebase(strings->offsets, strings->count, strings->width, shift,
-                                mini_buffer_end(&out->offsets))) {
+  if (!work->kernels->rebase(strings->offsets, strings->count, strings->width, shift,
+                             mini_buffer_end(&out->offsets))) {
     return out_of_order(work->err);
   }
   MINI_TRY(mini_buffer_append(&out->data, bytes.data, bytes.size));
@@ -86,18 +85,27 @@ static mini_status take_strings(const mini_workspace *work, const mini_strings *
   return MINI_OK;
 }
 
+mini_status mini_variable_strings(const mini_workspace *work, mini_bytes buffer, uint64_t total,
+                                  size_t width, mini_range some, mini_strings *out) {
+  *out =
+      (mini_strings){buffer.data, buffer.data + some.start * width, width, mini_range_size(some)};
+  MINI_TRY(check_ends(out, (mini_range){(total + 1) * width, buffer.size}, work->err));
+  if (out->count == 1 || work->kernels->ordered(out->offsets, out->count, width)) return MINI_OK;
+  return out_of_order(work->err);
+}
+
 mini_status mini_variable_decode(const mini_workspace *work, const mini_fsst_decoder *fsst,
                                  mini_bytes buffer, uint64_t total, uint64_t start, uint64_t count,
                                  mini_array *out) {
   size_t width = out->field->width;
   mini_strings strings = {buffer.data, buffer.data + start * width, width, count};
-  MINI_TRY(check_ends(&strings, (mini_range){(total + 1) * width, buffer.size}, work->err));
-  if (!fsst) return take_strings(work, &strings, out);
-  if (count == 1) {
-    return mini_fsst_decode_one(fsst, mini_strings_span(&strings, 0, 1), out, work->err);
+  if (fsst) {
+    MINI_TRY(mini_variable_strings(work, buffer, total, width, (mini_range){start, start + count},
+                                   &strings));
+    return mini_fsst_decode(fsst, &strings, out, work->err);
   }
-  if (!mini_loops(work)->ordered(strings.offsets, count, width)) return out_of_order(work->err);
-  return mini_fsst_decode(fsst, &strings, out, work->err);
+  MINI_TRY(check_ends(&strings, (mini_range){(total + 1) * width, buffer.size}, work->err));
+  return take_strings(work, &strings, out); /* which checks their order as it copies them */
 }
 
 /* An early form of the header has the width in one byte, then the count, then the position. */

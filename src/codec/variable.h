@@ -18,6 +18,10 @@ mini_status mini_variable_encode_block(const mini_workspace *work, const mini_st
 
 mini_status mini_variable_check(mini_bytes buffer, uint64_t count, size_t width, mini_error *err);
 
+/* Views some strings of a checked buffer that holds `total`, and checks their offsets. */
+mini_status mini_variable_strings(const mini_workspace *work, mini_bytes buffer, uint64_t total,
+                                  size_t width, mini_range some, mini_strings *out);
+
 /* Appends strings [start, start + count) of a checked buffer that holds `total`, with offsets as
  * wide as those of `out`. `fsst` may be NULL. */
 mini_status mini_variable_decode(const mini_workspace *work, const mini_fsst_decoder *fsst,

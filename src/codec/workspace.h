@@ -4,7 +4,7 @@
 #define MINI_CODEC_WORKSPACE_H
 
 #include "base/buffer.h"
-#include "codec/kernels.h"
+#include "kernels/kernels.h"
 
 enum { MINI_CODEC_SCRATCH_BUFFERS = 6 };
 
@@ -14,6 +14,7 @@ typedef struct mini_workspace {
   mini_error *err;            /* set by whoever starts a task */
   uint64_t max_decoded_bytes; /* of one decompressed block; past it, MINI_LIMIT */
   uint64_t allowance;         /* see mini_workspace_spend(); at first there is no end to it */
+  const mini_cancel *cancel;  /* polled while compressing; may be NULL */
   /* For src/codec alone. */
   mini_buffer scratch[MINI_CODEC_SCRATCH_BUFFERS];
   struct mini_compressors *compressors;

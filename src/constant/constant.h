@@ -7,14 +7,14 @@
 #ifndef MINI_CONSTANT_CONSTANT_H
 #define MINI_CONSTANT_CONSTANT_H
 
-#include "repdef/page.h"
-#include "repdef/stored_page.h"
+#include "page/encoded_page.h"
+#include "page/page_test.h"
+#include "page/stored_page.h"
 
 /* Encodes a piece that has no valid value. */
 mini_status mini_all_null_encode(const mini_page_input *input, mini_encoded_page *page);
 
-/* Whether a constant page can hold the piece, and is the smallest form for it. */
-bool mini_constant_suits(const mini_page_input *input);
+/* Encodes a piece whose values pass mini_prefers_constant(). */
 mini_status mini_constant_encode(const mini_page_input *input, mini_encoded_page *page);
 
 /* Whether a stored page of this layout has a value. */
@@ -24,10 +24,14 @@ static inline bool mini_constant_has_value(const mini_layout *layout, const mini
 
 typedef struct mini_constant_reader mini_constant_reader;
 
-/* Opening reads all there is, so a rehearsal has nothing to add. */
-mini_status mini_constant_open(mini_reading *reading, const mini_stored_page *stored,
+/* Opening reads all there is, so a plan has nothing to add. */
+mini_status mini_constant_open(mini_read_worker *worker, const mini_stored_page *stored,
                                mini_arena *arena, mini_constant_reader **out);
-mini_status mini_constant_read(mini_reading *reading, const mini_constant_reader *reader,
+mini_status mini_constant_read(mini_read_worker *worker, const mini_constant_reader *reader,
                                mini_rows rows, const mini_target *target);
+
+/* Tests the value once. `rows` may have a mask. */
+mini_status mini_constant_test(const mini_constant_reader *reader, mini_rows rows,
+                               const mini_page_test *test);
 
 #endif

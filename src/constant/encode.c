@@ -1,5 +1,5 @@
 #include "base/cursor.h"
-#include "codec/levels.h"
+#include "choice/levels.h"
 #include "constant/constant.h"
 
 enum { REP, DEF, VALUE, RUNS }; /* owned buffers */
@@ -66,38 +66,6 @@ mini_status mini_all_null_encode(const mini_page_input *input, mini_encoded_page
   page->layout = mini_page_layout(input, MINI_PAGE_CONSTANT);
   if (page->layout.layer_count == 1) return MINI_OK;
   return add_levels(input, input->format == MINI_FORMAT_2_1, page);
-}
-
-static bool all_equal(const mini_view *values) {
-  uint64_t count = values->length;
-  if (values->field->kind == MINI_KIND_BOOL) {
-    uint64_t stop = values->offset + count;
-    return mini_bits_find(values->data, values->offset, stop,
-                          !mini_bit(values->data, values->offset)) == stop;
-  }
-  mini_bytes first = mini_view_bytes(values, 0);
-  mini_bytes last = mini_view_bytes(values, count - 1);
-  size_t rest = first.size * (count - 1);
-  if (last.size != first.size || (size_t)(last.data - first.data) != rest) return false;
-  /* Each value equals the next. Most pages fail this at once, so the sizes come after it. */
-  if (!mini_bytes_equal((mini_bytes){first.data, rest},
-                        (mini_bytes){first.data + first.size, rest}))
-    return false;
-  for (uint64_t i = 1; i < count && values->offsets; i++) {
-    if (mini_view_bytes(values, i).size != first.size) return false;
-  }
-  return true;
-}
-
-bool mini_constant_suits(const mini_page_input *input) {
-  const mini_field *field = input->values.field;
-  if (input->format == MINI_FORMAT_2_1 || input->nulls == input->values.length) return false;
-  /* Lance loses the rows of a constant of no bytes, where in other layouts it gives an error. */
-  if (field->kind == MINI_KIND_FIXED && field->width == 0) return false;
-  bool scalar = field->kind == MINI_KIND_BOOL || field->kind == MINI_KIND_FIXED ||
-                field->kind == MINI_KIND_BINARY;
-  /* Levels would have to be raw, which chunks beat by far. */
-  return scalar && !input->levels->def && all_equal(&input->values);
 }
 
 static mini_status add_value_buffer(const mini_page_input *input, mini_bytes value,

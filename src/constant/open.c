@@ -35,18 +35,18 @@ static bool suits_field(const mini_field *field, mini_bytes value, bool inlined)
   }
 }
 
-static mini_status load_value(mini_reading *reading, mini_constant_reader *self,
+static mini_status load_value(mini_read_worker *worker, mini_constant_reader *self,
                               mini_arena *arena) {
   const mini_stored_page *stored = self->stored;
   bool inlined = stored->layout.constant.has_inline_value;
   mini_bytes value = stored->layout.constant.inline_value;
   bool unwrapped = inlined;
   if (!inlined) {
-    MINI_TRY(mini_page_fetch_buffer(reading, stored, 0, "the constant", &value));
+    MINI_TRY(mini_page_fetch_buffer(worker, stored, 0, "the constant", &value));
     unwrapped = unwrap_value(stored->field, value, &value);
   }
   if (!unwrapped || !suits_field(stored->field, value, inlined)) {
-    return mini_fail(reading->work.err, MINI_CORRUPT,
+    return mini_fail(worker->work.err, MINI_CORRUPT,
                      "the page's constant does not suit the column's type");
   }
   self->value = (mini_bytes){mini_arena_copy(arena, value.data, value.size), value.size};
@@ -76,26 +76,26 @@ static mini_status parse_inline_runs(mini_bytes rest, mini_buffer *runs, mini_er
   return MINI_OK;
 }
 
-static mini_status refuse_levels(const mini_reading *reading, uint64_t count) {
-  return mini_fail(reading->work.err, MINI_LIMIT,
+static mini_status refuse_levels(const mini_read_worker *worker, uint64_t count) {
+  return mini_fail(worker->work.err, MINI_LIMIT,
                    "the page's %" PRIu64 " levels are more than max_decoded_bytes allows", count);
 }
 
-static mini_status check_level_count(const mini_reading *reading, uint64_t count) {
-  bool fits = count <= reading->work.max_decoded_bytes / sizeof(uint16_t);
-  return fits ? MINI_OK : refuse_levels(reading, count);
+static mini_status check_level_count(const mini_read_worker *worker, uint64_t count) {
+  bool fits = count <= worker->work.max_decoded_bytes / sizeof(uint16_t);
+  return fits ? MINI_OK : refuse_levels(worker, count);
 }
 
 /* `*count` comes in as the layout states it. `*out` stays NULL if the buffer holds no levels. */
-static mini_status load_levels(mini_reading *reading, const mini_stored_page *stored,
+static mini_status load_levels(mini_read_worker *worker, const mini_stored_page *stored,
                                uint32_t buffer, const mini_codec *codec, mini_buffer *scratch,
                                uint64_t *count, const uint16_t **out) {
   mini_bytes block;
-  MINI_TRY(mini_page_fetch_buffer(reading, stored, buffer, "a buffer of levels", &block));
+  MINI_TRY(mini_page_fetch_buffer(worker, stored, buffer, "a buffer of levels", &block));
   if (!codec) *count = block.size / sizeof(uint16_t);
   if (*count == 0) return MINI_OK;
-  MINI_TRY(check_level_count(reading, *count));
-  MINI_TRY(mini_levels_decode(&reading->work, codec, block, *count, scratch));
+  MINI_TRY(check_level_count(worker, *count));
+  MINI_TRY(mini_levels_decode(&worker->work, codec, block, *count, scratch));
   *out = (const uint16_t *)scratch->data;
   return MINI_OK;
 }
@@ -104,7 +104,7 @@ static uint32_t level_pair(const uint16_t *rep, const uint16_t *def, uint64_t en
   return (uint32_t)(rep ? rep[entry] : 0) << 16 | (def ? def[entry] : 0);
 }
 
-static mini_status runs_from_buffers(mini_reading *reading, const mini_constant_reader *self,
+static mini_status runs_from_buffers(mini_read_worker *worker, const mini_constant_reader *self,
                                      mini_buffer *runs) {
   const mini_stored_page *stored = self->stored;
   const mini_constant_layout *layout = &stored->layout.constant;
@@ -113,10 +113,10 @@ static mini_status runs_from_buffers(mini_reading *reading, const mini_constant_
   const uint16_t *def = NULL;
   uint64_t reps = layout->rep_count;
   uint64_t defs = layout->def_count;
-  MINI_TRY(load_levels(reading, stored, first, layout->rep, &reading->rep, &reps, &rep));
-  MINI_TRY(load_levels(reading, stored, first + 1, layout->def, &reading->def, &defs, &def));
+  MINI_TRY(load_levels(worker, stored, first, layout->rep, &worker->rep, &reps, &rep));
+  MINI_TRY(load_levels(worker, stored, first + 1, layout->def, &worker->def, &defs, &def));
   if (rep && def && reps != defs) {
-    return mini_fail(reading->work.err, MINI_CORRUPT,
+    return mini_fail(worker->work.err, MINI_CORRUPT,
                      "the page has %" PRIu64 " repetition and %" PRIu64 " definition levels", reps,
                      defs);
   }
@@ -127,21 +127,21 @@ static mini_status runs_from_buffers(mini_reading *reading, const mini_constant_
     uint32_t pair = level_pair(rep, def, start);
     while (stop < count && level_pair(rep, def, stop) == pair) stop++;
     MINI_TRY(add_run(runs, pair >> 16, pair & UINT16_MAX, stop - start));
-    if (runs->size > reading->work.max_decoded_bytes) return refuse_levels(reading, count);
+    if (runs->size > worker->work.max_decoded_bytes) return refuse_levels(worker, count);
   }
   return MINI_OK;
 }
 
-static mini_status compare_inline_runs(mini_reading *reading, mini_bytes inlined,
+static mini_status compare_inline_runs(mini_read_worker *worker, mini_bytes inlined,
                                        const mini_buffer *runs) {
-  reading->masks.size = 0;
-  MINI_TRY(parse_inline_runs(inlined, &reading->masks, reading->work.err));
-  if (mini_bytes_equal(mini_buffer_bytes(runs), mini_buffer_bytes(&reading->masks))) return MINI_OK;
-  return mini_fail(reading->work.err, MINI_CORRUPT,
+  worker->masks.size = 0;
+  MINI_TRY(parse_inline_runs(inlined, &worker->masks, worker->work.err));
+  if (mini_bytes_equal(mini_buffer_bytes(runs), mini_buffer_bytes(&worker->masks))) return MINI_OK;
+  return mini_fail(worker->work.err, MINI_CORRUPT,
                    "the page's levels differ from their inline copy");
 }
 
-static mini_status load_runs(mini_reading *reading, const mini_constant_reader *self,
+static mini_status load_runs(mini_read_worker *worker, const mini_constant_reader *self,
                              mini_buffer *runs) {
   const mini_stored_page *stored = self->stored;
   mini_bytes inlined = stored->layout.constant.inline_runs;
@@ -149,18 +149,17 @@ static mini_status load_runs(mini_reading *reading, const mini_constant_reader *
     if (self->has_value ? stored->nesting.max_rep == 0 : stored->nesting.count == 1) {
       return add_run(runs, 0, !self->has_value, stored->page->rows);
     }
-    return mini_fail(reading->work.err, MINI_CORRUPT,
+    return mini_fail(worker->work.err, MINI_CORRUPT,
                      "the page lacks the levels that its layers need");
   }
-  if (inlined.size && !reading->verifying)
-    return parse_inline_runs(inlined, runs, reading->work.err);
-  MINI_TRY(runs_from_buffers(reading, self, runs));
-  return inlined.size ? compare_inline_runs(reading, inlined, runs) : MINI_OK;
+  if (inlined.size && !worker->verifying) return parse_inline_runs(inlined, runs, worker->work.err);
+  MINI_TRY(runs_from_buffers(worker, self, runs));
+  return inlined.size ? compare_inline_runs(worker, inlined, runs) : MINI_OK;
 }
 
 /* Numbers the rows. Entries within rows are bounded here, as those of a null type take no memory.
  */
-static mini_status place_rows(const mini_reading *reading, mini_constant_reader *self) {
+static mini_status place_rows(const mini_read_worker *worker, mini_constant_reader *self) {
   const mini_nesting *nesting = &self->stored->nesting;
   uint64_t rows = 0;
   uint64_t within_rows = 0;
@@ -174,42 +173,42 @@ static mini_status place_rows(const mini_reading *reading, mini_constant_reader 
              (self->has_value || run->def);
   }
   self->runs[self->run_count] = (mini_level_run){.first_row = rows, .rep = nesting->max_rep};
-  if (sound && rows == self->stored->page->rows) return check_level_count(reading, within_rows);
-  return mini_fail(reading->work.err, MINI_CORRUPT,
+  if (sound && rows == self->stored->page->rows) return check_level_count(worker, within_rows);
+  return mini_fail(worker->work.err, MINI_CORRUPT,
                    "the levels of a page of %s do not describe its %" PRIu64 " rows",
                    self->has_value ? "one value" : "nulls", self->stored->page->rows);
 }
 
 /* Asks at once for all the buffers that opening will need, so that they share a round trip. */
-static mini_status ask_for_buffers(mini_reading *reading, const mini_stored_page *stored) {
+static mini_status ask_for_buffers(mini_read_worker *worker, const mini_stored_page *stored) {
   const mini_page *page = stored->page;
-  bool has_runs = stored->layout.constant.inline_runs.size && !reading->verifying;
+  bool has_runs = stored->layout.constant.inline_runs.size && !worker->verifying;
   for (uint32_t i = 0; i < (has_runs ? page->buffer_count % 2 : page->buffer_count); i++) {
-    MINI_TRY(mini_fetch_later(reading->fetcher, page->buffers[i].offset, page->buffers[i].size,
-                              reading->work.err));
+    MINI_TRY(mini_fetch_later(worker->fetcher, page->buffers[i].offset, page->buffers[i].size,
+                              worker->work.err));
   }
   return MINI_OK;
 }
 
-mini_status mini_constant_open(mini_reading *reading, const mini_stored_page *stored,
+mini_status mini_constant_open(mini_read_worker *worker, const mini_stored_page *stored,
                                mini_arena *arena, mini_constant_reader **out) {
   uint32_t buffers = stored->page->buffer_count;
   if (buffers > 3 || (stored->layout.constant.has_inline_value && buffers % 2)) {
-    return mini_fail(reading->work.err, MINI_CORRUPT, "a constant page cannot have %u buffers",
+    return mini_fail(worker->work.err, MINI_CORRUPT, "a constant page cannot have %u buffers",
                      buffers);
   }
-  if (reading->fetcher->gathering) MINI_TRY(ask_for_buffers(reading, stored));
+  if (worker->fetcher->gathering) MINI_TRY(ask_for_buffers(worker, stored));
   mini_constant_reader *self = *out = mini_arena_array(arena, 1, sizeof *self);
   if (!self) return mini_arena_failure(arena);
   self->stored = stored;
   self->has_value = mini_constant_has_value(&stored->layout, stored->page);
-  if (self->has_value) MINI_TRY(load_value(reading, self, arena));
-  mini_buffer *runs = &reading->list;
+  if (self->has_value) MINI_TRY(load_value(worker, self, arena));
+  mini_buffer *runs = &worker->list;
   runs->size = 0;
-  MINI_TRY(load_runs(reading, self, runs));
+  MINI_TRY(load_runs(worker, self, runs));
   self->run_count = runs->size / sizeof *self->runs;
   self->runs = mini_arena_alloc(arena, runs->size + sizeof *self->runs);
   if (!self->runs) return mini_arena_failure(arena);
   mini_copy(self->runs, runs->data, runs->size);
-  return place_rows(reading, self);
+  return place_rows(worker, self);
 }

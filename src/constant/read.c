@@ -1,3 +1,6 @@
+/* Reads a constant page. The runs of levels that the wanted rows cover are written out, a batch at
+ * a time, and unshredded like those of any other page; the one value is repeated for their slots.
+ */
 #include "base/error.h"
 #include "constant/runs.h"
 
@@ -5,7 +8,7 @@ enum { BATCH_ENTRIES = 4096 };
 
 /* One read of one page. */
 typedef struct expander {
-  mini_reading *reading;
+  mini_read_worker *worker;
   const mini_constant_reader *reader;
   const mini_target *target;
   uint16_t *rep; /* entries that are not yet appended */
@@ -32,7 +35,7 @@ static mini_status repeat_offsets(mini_array *out, uint64_t size, uint64_t count
   MINI_TRY(mini_array_reserve_offsets(out, count));
   size_t width = out->field->width;
   uint8_t *at = mini_buffer_end(&out->offsets);
-  for (uint64_t i = 0; i < count; i++) mini_store(at + i * width, width, end += size);
+  for (uint64_t i = 0; i < count; i++) mini_store_uint(at + i * width, width, end += size);
   out->offsets.size += count * width;
   return MINI_OK;
 }
@@ -60,8 +63,8 @@ static mini_status flush(expander *self) {
   const mini_nesting *nesting = &self->reader->stored->nesting;
   uint64_t count = self->entries;
   self->entries = 0;
-  MINI_TRY(mini_check_cancel(&self->reading->cancel));
-  MINI_TRY(mini_unshred(&self->reading->work, nesting, nesting->max_rep ? self->rep : NULL,
+  MINI_TRY(mini_check_cancel(&self->worker->cancel));
+  MINI_TRY(mini_unshred(&self->worker->work, nesting, nesting->max_rep ? self->rep : NULL,
                         nesting->max_def ? self->def : NULL, count, self->target->leaf));
   return flush_values(self);
 }
@@ -119,16 +122,34 @@ static mini_status add_rows(expander *self, mini_range rows) {
   }
 }
 
-mini_status mini_constant_read(mini_reading *reading, const mini_constant_reader *reader,
+mini_status mini_constant_read(mini_read_worker *worker, const mini_constant_reader *reader,
                                mini_rows rows, const mini_target *target) {
   if (!target) return MINI_OK;
-  MINI_TRY(mini_buffer_reset(&reading->rep, (BATCH_ENTRIES + 64) * sizeof(uint16_t)));
-  MINI_TRY(mini_buffer_reset(&reading->def, (BATCH_ENTRIES + 64) * sizeof(uint16_t)));
-  expander self = {.reading = reading,
+  MINI_TRY(mini_buffer_reset(&worker->rep, (BATCH_ENTRIES + 64) * sizeof(uint16_t)));
+  MINI_TRY(mini_buffer_reset(&worker->def, (BATCH_ENTRIES + 64) * sizeof(uint16_t)));
+  expander self = {.worker = worker,
                    .reader = reader,
                    .target = target,
-                   .rep = (uint16_t *)reading->rep.data,
-                   .def = (uint16_t *)reading->def.data};
+                   .rep = (uint16_t *)worker->rep.data,
+                   .def = (uint16_t *)worker->def.data};
   for (size_t i = 0; i < rows.count; i++) MINI_TRY(add_rows(&self, rows.ranges[i]));
   return flush(&self);
+}
+
+mini_status mini_constant_test(const mini_constant_reader *reader, mini_rows rows,
+                               const mini_page_test *test) {
+  assert(reader->stored->nesting.max_rep == 0);
+  uint64_t value_passes = test->test->null_passes; /* without a value, every row is null */
+  if (reader->has_value) {
+    MINI_TRY(repeat_value(test->decoded, reader->value, 1));
+    mini_page_test_decoded(test, &value_passes);
+  }
+  mini_range span = mini_rows_span(rows);
+  for (const mini_level_run *run = find_run(reader, span.start); run->first_row < span.stop;
+       run++) {
+    if (run->def ? test->test->null_passes : value_passes & 1) continue;
+    mini_page_test_reject(test, (mini_range){mini_max(run->first_row, span.start),
+                                             mini_min(run[1].first_row, span.stop)});
+  }
+  return MINI_OK;
 }

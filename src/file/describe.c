@@ -1,4 +1,5 @@
 /* Looking inside a file. */
+#include "file/describe.h"
 #include "base/error.h"
 #include "base/versioned.h"
 #include "constant/constant.h"
@@ -8,36 +9,40 @@
 void mini_file_describe(const mini_file *file, mini_file_info *out) {
   const mini_catalog *catalog = &file->catalog;
   mini_file_info info = {.rows = catalog->rows,
-                         .bytes = file->input.source.size,
+                         .bytes = file->input->source.size,
                          .metadata_bytes = catalog->metadata_bytes,
                          .format = catalog->format,
                          .fields = catalog->field_count,
                          .columns = catalog->column_count,
                          .buffers = catalog->buffer_count - 1,
-                         .has_checksums = catalog->has_checksums};
+                         .has_checksums = catalog->has_checksums,
+                         .fingerprint = mini_catalog_fingerprint(catalog),
+                         .checks_content = catalog->column_checksums != NULL};
   mini_versioned_write(out, &info, sizeof info);
 }
 
-static mini_status check_number(const char *what, uint64_t number, uint64_t count,
-                                mini_error *err) {
+mini_status mini_check_number(const char *what, uint64_t number, uint64_t count, mini_error *err) {
   if (number < count) return MINI_OK;
   return mini_fail(err, MINI_INVALID_ARGUMENT,
                    "there is no %s %" PRIu64 ", only %" PRIu64 " of them", what, number, count);
+}
+
+void mini_describe_field(const mini_field *field, mini_field_info *out) {
+  mini_field_info info = {.name = field->name,
+                          .type = field->logical_type,
+                          .id = field->id,
+                          .parent_id = field->parent->parent ? field->parent->id : -1,
+                          .depth = (uint32_t)mini_nesting_depth(field) - 1,
+                          .nullable = field->nullable};
+  mini_versioned_write(out, &info, sizeof info);
 }
 
 mini_status mini_file_describe_field(const mini_file *file, uint32_t field, mini_field_info *out,
                                      mini_error *err) {
   mini_error spare;
   err = mini_error_begin(err, &spare);
-  MINI_TRY(check_number("field", field, file->catalog.field_count, err));
-  const mini_field *found = file->catalog.fields[field];
-  mini_field_info info = {.name = found->name,
-                          .type = found->logical_type,
-                          .id = found->id,
-                          .parent_id = found->parent->parent ? found->parent->id : -1,
-                          .depth = (uint32_t)mini_nesting_depth(found) - 1,
-                          .nullable = found->nullable};
-  mini_versioned_write(out, &info, sizeof info);
+  MINI_TRY(mini_check_number("field", field, file->catalog.field_count, err));
+  mini_describe_field(file->catalog.fields[field], out);
   return MINI_OK;
 }
 
@@ -61,7 +66,7 @@ static uint32_t field_of_column(const mini_catalog *catalog, uint32_t column) {
 
 static mini_status find_column(mini_file *file, uint32_t number, mini_column **out,
                                mini_error *err) {
-  MINI_TRY(check_number("column", number, file->catalog.column_count, err));
+  MINI_TRY(mini_check_number("column", number, file->catalog.column_count, err));
   return mini_error_end(err, mini_catalog_column(&file->catalog, number, out, err));
 }
 
@@ -146,7 +151,7 @@ mini_status mini_file_describe_page(mini_file *file, uint32_t column, uint64_t p
   err = mini_error_begin(err, &spare);
   mini_column *found = NULL;
   MINI_TRY(find_column(file, column, &found, err));
-  MINI_TRY(check_number("page", page, found->page_count, err));
+  MINI_TRY(mini_check_number("page", page, found->page_count, err));
   const mini_catalog *catalog = &file->catalog;
   const mini_page *stored = &found->pages[page];
   uint64_t spread = mini_nesting_spread(catalog->fields[field_of_column(catalog, column)]);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "arrow/original.h"
 #include "primitive/descriptors.h"
 
 enum { SAMPLED_PAGES = 64 };
@@ -25,6 +26,18 @@ static mini_status is_mostly_dictionary(mini_file *file, const mini_field *field
   return MINI_OK;
 }
 
+bool mini_field_can_be_dictionary(const mini_field *field) {
+  return field->kind == MINI_KIND_BINARY && field->storage == MINI_STORED_PLAIN &&
+         !mini_field_metadata(field, MINI_KEY_EXTENSION_NAME);
+}
+
+mini_status mini_field_suits_dictionary(mini_file *file, const mini_field *field, bool *out,
+                                        mini_error *err) {
+  *out = false;
+  return mini_field_can_be_dictionary(field) ? is_mostly_dictionary(file, field, out, err)
+                                             : MINI_OK;
+}
+
 static void retype(mini_field *field, mini_kind kind, const char *format, uint32_t width) {
   field->kind = kind;
   field->format = format;
@@ -34,7 +47,7 @@ static void retype(mini_field *field, mini_kind kind, const char *format, uint32
   field->child_count = 0;
 }
 
-static mini_status as_dictionary(mini_field *field, mini_arena *arena) {
+mini_status mini_field_as_dictionary(mini_field *field, mini_arena *arena) {
   mini_field *values = mini_arena_alloc(arena, sizeof *values);
   if (!values) return mini_arena_failure(arena);
   *values = *field;
@@ -74,15 +87,15 @@ static mini_status change_type(mini_file *file, const mini_read_options *options
   }
   if (field->storage == MINI_STORED_BLOB_V2 && options->blobs == MINI_BLOBS_AS_BYTES)
     return as_bytes(field, arena);
-  bool dictionary = (options->flags & MINI_READ_DICTIONARIES) && field->kind == MINI_KIND_BINARY &&
-                    field->storage == MINI_STORED_PLAIN &&
-                    !mini_field_metadata(field, "ARROW:extension:name");
-  if (dictionary) MINI_TRY(is_mostly_dictionary(file, field, &dictionary, err));
-  return dictionary ? as_dictionary(field, arena) : MINI_OK;
+  bool dictionary = false;
+  if (options->flags & MINI_READ_DICTIONARIES)
+    MINI_TRY(mini_field_suits_dictionary(file, field, &dictionary, err));
+  return dictionary ? mini_field_as_dictionary(field, arena) : MINI_OK;
 }
 
 mini_status mini_apply_field_form(mini_file *file, const mini_read_options *options,
                                   mini_field *field, mini_arena *arena, mini_error *err) {
+  mini_field_choose_type(field, options->flags);
   MINI_TRY(change_type(file, options, field, arena, err));
   if (!(options->flags & MINI_READ_FIELD_IDS) || field->id < 0) return MINI_OK;
   char id[16];

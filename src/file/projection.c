@@ -16,7 +16,7 @@ typedef struct choice {
 
 typedef struct projector {
   mini_file *file;
-  const mini_read_options *options;
+  const mini_read_options *options; /* NULL: every field keeps its form */
   mini_arena *arena;
   bool cuts_packed_struct;
   bool keep_packed_whole;
@@ -53,23 +53,27 @@ static mini_status choose_path(projector *self, choice *root, const mini_field *
   return choose_child(self, parent, field, out);
 }
 
+static mini_status choose_whole(projector *self, choice *root, const mini_field *field) {
+  choice *chosen = NULL;
+  MINI_TRY(choose_path(self, root, field, &chosen));
+  chosen->whole = true;
+  return MINI_OK;
+}
+
+mini_status mini_find_column(const mini_field *schema, const mini_columns *columns, size_t index,
+                             const mini_field **out, mini_error *err) {
+  if (!columns->names == !columns->field_ids)
+    return mini_fail(err, MINI_INVALID_ARGUMENT, "mini_columns needs either names or field_ids");
+  if (columns->field_ids) return mini_field_find_id(schema, columns->field_ids[index], out, err);
+  if (columns->names[index]) return mini_field_find(schema, columns->names[index], out, err);
+  return mini_fail(err, MINI_INVALID_ARGUMENT, "column name %zu is NULL", index);
+}
+
 static mini_status choose_columns(projector *self, const mini_columns *columns, choice *root) {
-  if (columns->count && !columns->names == !columns->field_ids) {
-    return mini_fail(self->err, MINI_INVALID_ARGUMENT,
-                     "mini_columns needs either names or field_ids");
-  }
   for (size_t i = 0; i < columns->count; i++) {
     const mini_field *field = NULL;
-    if (columns->field_ids) {
-      MINI_TRY(mini_field_find_id(root->field, columns->field_ids[i], &field, self->err));
-    } else if (columns->names[i]) {
-      MINI_TRY(mini_field_find(root->field, columns->names[i], &field, self->err));
-    } else {
-      return mini_fail(self->err, MINI_INVALID_ARGUMENT, "column name %zu is NULL", i);
-    }
-    choice *chosen = NULL;
-    MINI_TRY(choose_path(self, root, field, &chosen));
-    chosen->whole = true;
+    MINI_TRY(mini_find_column(root->field, columns, i, &field, self->err));
+    MINI_TRY(choose_whole(self, root, field));
   }
   return MINI_OK;
 }
@@ -106,7 +110,7 @@ static mini_status copy_field(projector *self, const mini_field *stored, const c
     chosen = NULL;
   }
   if (stored->child_count) MINI_TRY(copy_children(self, chosen, out));
-  if (!stored->parent) return MINI_OK;
+  if (!stored->parent || !self->options) return MINI_OK;
   return mini_apply_field_form(self->file, self->options, out, self->arena, self->err);
 }
 
@@ -119,6 +123,13 @@ static mini_status build(projector *self, const choice *root, const mini_field *
   return MINI_OK;
 }
 
+static mini_status build_both(projector *self, const choice *root, mini_projection *out) {
+  MINI_TRY(build(self, root, &out->shown));
+  out->decoded = out->shown;
+  self->keep_packed_whole = true;
+  return self->cuts_packed_struct ? build(self, root, &out->decoded) : MINI_OK;
+}
+
 mini_status mini_project(mini_file *file, const mini_read_options *options, mini_arena *arena,
                          mini_projection *out, mini_error *err) {
   const mini_field *schema = file->catalog.schema;
@@ -128,31 +139,24 @@ mini_status mini_project(mini_file *file, const mini_read_options *options, mini
   projector self = {.file = file, .options = options, .arena = arena, .err = err};
   choice root = {.field = schema, .whole = !options->columns};
   if (options->columns) MINI_TRY(choose_columns(&self, options->columns, &root));
-  MINI_TRY(build(&self, &root, &out->shown));
-  out->decoded = out->shown;
-  self.keep_packed_whole = true;
-  return self.cuts_packed_struct ? build(&self, &root, &out->decoded) : MINI_OK;
+  return build_both(&self, &root, out);
 }
 
-/* In 2.0 a nested field has one column of its own, before those of its children. */
-mini_status mini_projection_columns(const mini_file *file, const mini_field *field,
-                                    mini_buffer *out) {
-  if (field->parent) {
-    uint32_t first = 0;
-    uint32_t count = 0;
-    const mini_field *stored = mini_field_stored(field);
-    if (mini_field_is_leaf(field)) {
-      mini_file_field_columns(file, stored, &first, &count);
-    } else if (file->catalog.format == MINI_FORMAT_2_0) {
-      first = stored->column;
-      count = 1;
-    }
-    for (uint32_t column = first; column < first + count; column++) {
-      MINI_TRY(mini_buffer_append(out, &column, sizeof column));
-    }
-    if (mini_field_is_leaf(field)) return MINI_OK;
-  }
-  for (uint32_t i = 0; i < field->child_count; i++)
-    MINI_TRY(mini_projection_columns(file, &field->children[i], out));
+mini_status mini_project_field(mini_file *file, const mini_field *field, mini_arena *arena,
+                               mini_projection *out, mini_error *err) {
+  projector self = {.file = file, .options = &(mini_read_options){0}, .arena = arena, .err = err};
+  choice root = {.field = file->catalog.schema};
+  MINI_TRY(choose_whole(&self, &root, field));
+  return build_both(&self, &root, out);
+}
+
+mini_status mini_copy_fields(const mini_field *schema, const mini_field *const *fields,
+                             size_t count, mini_arena *arena, mini_field **out) {
+  projector self = {.arena = arena};
+  choice root = {.field = schema};
+  for (size_t i = 0; i < count; i++) MINI_TRY(choose_whole(&self, &root, fields[i]));
+  const mini_field *copy = NULL;
+  MINI_TRY(build(&self, &root, &copy));
+  *out = (mini_field *)copy;
   return MINI_OK;
 }

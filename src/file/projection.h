@@ -15,8 +15,17 @@ typedef struct mini_projection {
 mini_status mini_project(mini_file *file, const mini_read_options *options, mini_arena *arena,
                          mini_projection *out, mini_error *err);
 
-/* Appends the number of each stored column that a projected field needs, as a u32. */
-mini_status mini_projection_columns(const mini_file *file, const mini_field *field,
-                                    mini_buffer *out);
+/* One field of the file's schema, as it is stored, inside the structs around it. */
+mini_status mini_project_field(mini_file *file, const mini_field *field, mini_arena *arena,
+                               mini_projection *out, mini_error *err);
+
+/* The field of a schema that one of a caller's `columns` names. */
+mini_status mini_find_column(const mini_field *schema, const mini_columns *columns, size_t index,
+                             const mini_field **out, mini_error *err);
+
+/* A linked tree of copies of some fields of any schema, inside their parents, in the order that
+ * mini_columns describes. Each keeps its form, and has `stored` set. */
+mini_status mini_copy_fields(const mini_field *schema, const mini_field *const *fields,
+                             size_t count, mini_arena *arena, mini_field **out);
 
 #endif

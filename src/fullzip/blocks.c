@@ -1,6 +1,9 @@
 #include "fullzip/blocks.h"
 
 #include "base/error.h"
+#include "fullzip/fullzip.h"
+#include "kernels/crc32c.h"
+#include "page/tag.h"
 
 static uint64_t block_bytes_of(const mini_stored_page *stored, uint32_t buffer) {
   return buffer == 0 ? stored->layout.fullzip.block_bytes
@@ -26,32 +29,39 @@ mini_status mini_blocks_check_layout(const mini_stored_page *stored, mini_error 
   return mini_fail(err, MINI_CORRUPT, "the page does not have one checksum for each of its blocks");
 }
 
-static mini_status load_checksums(mini_reading *reading, const mini_stored_page *stored,
-                                  bool rehearsal, mini_bytes *out) {
+uint32_t mini_blocks_tag(uint32_t cpu, mini_bytes checksums) {
+  return mini_tag_of(mini_crc32c(cpu, 0, checksums.data, checksums.size));
+}
+
+static mini_status load_checksums(mini_read_worker *worker, const mini_stored_page *stored,
+                                  bool planning, mini_bytes *out) {
   const mini_fullzip_layout *layout = &stored->layout.fullzip;
   if (!layout->checksum_buffer) {
-    if (!rehearsal) *out = layout->block_checksums;
+    if (!planning) *out = layout->block_checksums;
     return MINI_OK;
   }
   mini_extent extent = stored->column->buffers[layout->checksum_buffer - 1];
-  if (rehearsal)
-    return mini_fetch_later(reading->fetcher, extent.offset, extent.size, reading->work.err);
-  return mini_fetch(reading->fetcher, extent.offset, extent.size, &reading->masks, out,
-                    reading->work.err);
+  if (planning)
+    return mini_fetch_later(worker->fetcher, extent.offset, extent.size, worker->work.err);
+  MINI_TRY(mini_fetch(worker->fetcher, extent.offset, extent.size, &worker->masks, out,
+                      worker->work.err));
+  if (!layout->tag || mini_blocks_tag(worker->work.context->cpu, *out) == layout->tag)
+    return MINI_OK;
+  return mini_refuse_stray(worker, "the table of block checksums");
 }
 
-mini_status mini_blocks_open(mini_reading *reading, const mini_stored_page *stored, bool rehearsal,
-                             mini_blocks *blocks) {
-  bool checked = reading->checksums && stored->layout.fullzip.block_bytes;
+mini_status mini_blocks_open(mini_read_worker *worker, const mini_stored_page *stored,
+                             bool planning, mini_blocks *blocks) {
+  bool checked = worker->checksums && stored->layout.fullzip.block_bytes;
   mini_bytes table = {0};
-  if (checked) MINI_TRY(load_checksums(reading, stored, rehearsal, &table));
+  if (checked) MINI_TRY(load_checksums(worker, stored, planning, &table));
   const uint8_t *checksums = table.data;
   for (uint32_t i = 0; i < stored->page->buffer_count; i++) {
-    blocks[i] = (mini_blocks){.reading = reading,
+    blocks[i] = (mini_blocks){.worker = worker,
                               .buffer = stored->page->buffers[i],
                               .block_bytes = checked ? block_bytes_of(stored, i) : 1,
                               .checksums = checksums,
-                              .scratch = i == 0 ? &reading->fetched : &reading->fetched_index};
+                              .scratch = i == 0 ? &worker->fetched : &worker->fetched_index};
     if (checksums) checksums += 4 * mini_ceil_div(blocks[i].buffer.size, blocks[i].block_bytes);
   }
   return MINI_OK;
@@ -70,7 +80,7 @@ static mini_status check(const mini_blocks *blocks, mini_range bytes, const uint
   const uint8_t *expected = blocks->checksums + 4 * (bytes.start / blocks->block_bytes);
   for (uint64_t left = mini_range_size(bytes); left > 0; expected += 4) {
     mini_bytes block = {data, mini_min(left, blocks->block_bytes)};
-    MINI_TRY(mini_check_checksum(blocks->reading, block, 0, mini_load32(expected), "a block"));
+    MINI_TRY(mini_check_checksum(blocks->worker, block, 0, mini_load32(expected), "a block"));
     data += block.size;
     left -= block.size;
   }
@@ -82,10 +92,10 @@ mini_status mini_blocks_fetch(mini_blocks *blocks, mini_range bytes, const uint8
     mini_range wide = widen(blocks, bytes);
     mini_bytes fetched;
     blocks->held_data = NULL;
-    MINI_TRY(mini_workspace_spend(&blocks->reading->work, mini_range_size(wide)));
-    MINI_TRY(mini_fetch(blocks->reading->fetcher, blocks->buffer.offset + wide.start,
+    MINI_TRY(mini_workspace_spend(&blocks->worker->work, mini_range_size(wide)));
+    MINI_TRY(mini_fetch(blocks->worker->fetcher, blocks->buffer.offset + wide.start,
                         mini_range_size(wide), blocks->scratch, &fetched,
-                        blocks->reading->work.err));
+                        blocks->worker->work.err));
     MINI_TRY(check(blocks, wide, fetched.data));
     blocks->held = wide;
     blocks->held_data = fetched.data;
@@ -97,8 +107,8 @@ mini_status mini_blocks_fetch(mini_blocks *blocks, mini_range bytes, const uint8
 mini_status mini_blocks_fetch_into(mini_blocks *blocks, mini_range bytes, uint8_t *into) {
   uint64_t size = mini_range_size(bytes);
   if (mini_range_size(widen(blocks, bytes)) == size) {
-    MINI_TRY(mini_fetch_into(blocks->reading->fetcher, blocks->buffer.offset + bytes.start, size,
-                             into, blocks->reading->work.err));
+    MINI_TRY(mini_fetch_into(blocks->worker->fetcher, blocks->buffer.offset + bytes.start, size,
+                             into, blocks->worker->work.err));
     return check(blocks, bytes, into);
   }
   const uint8_t *data = NULL;
@@ -109,6 +119,6 @@ mini_status mini_blocks_fetch_into(mini_blocks *blocks, mini_range bytes, uint8_
 
 mini_status mini_blocks_fetch_later(const mini_blocks *blocks, mini_range bytes) {
   mini_range wide = widen(blocks, bytes);
-  return mini_fetch_later(blocks->reading->fetcher, blocks->buffer.offset + wide.start,
-                          mini_range_size(wide), blocks->reading->work.err);
+  return mini_fetch_later(blocks->worker->fetcher, blocks->buffer.offset + wide.start,
+                          mini_range_size(wide), blocks->worker->work.err);
 }

@@ -2,14 +2,14 @@
 #ifndef MINI_FULLZIP_BLOCKS_H
 #define MINI_FULLZIP_BLOCKS_H
 
-#include "repdef/stored_page.h"
+#include "page/stored_page.h"
 
 /* One buffer, for the length of one read. */
 typedef struct mini_blocks {
-  mini_reading *reading;
+  mini_read_worker *worker;
   mini_extent buffer;
   uint64_t block_bytes;     /* 1 when nothing is checked */
-  const uint8_t *checksums; /* NULL when nothing is checked, or in a rehearsal */
+  const uint8_t *checksums; /* NULL when nothing is checked, or in a plan */
   mini_buffer *scratch;
   mini_range held; /* what was last fetched, which serves again if it can */
   const uint8_t *held_data;
@@ -19,8 +19,8 @@ typedef struct mini_blocks {
 mini_status mini_blocks_check_layout(const mini_stored_page *stored, mini_error *err);
 
 /* Sets up `blocks[0]` for the entries and `blocks[1]` for the index, if the page has one. */
-mini_status mini_blocks_open(mini_reading *reading, const mini_stored_page *stored, bool rehearsal,
-                             mini_blocks *blocks);
+mini_status mini_blocks_open(mini_read_worker *worker, const mini_stored_page *stored,
+                             bool planning, mini_blocks *blocks);
 
 /* `bytes` lie inside the buffer. The result has MINI_SLACK behind it. */
 mini_status mini_blocks_fetch(mini_blocks *blocks, mini_range bytes, const uint8_t **out);

@@ -1,7 +1,7 @@
-#include "base/crc32c.h"
 #include "base/error.h"
-#include "codec/value_codec.h"
+#include "choice/values.h"
 #include "fullzip/fullzip.h"
+#include "kernels/crc32c.h"
 
 enum {
   CHECKSUMS = 2, /* an owned buffer, beside the entries and the index */
@@ -21,8 +21,8 @@ typedef struct zipper {
 static mini_bytes stored_value(const mini_stored_values *values, uint64_t i) {
   if (!values->variable) return (mini_bytes){values->fixed + i * values->width, values->width};
   const mini_strings *strings = &values->strings;
-  uint64_t start = mini_load(strings->offsets + i * strings->width, strings->width);
-  uint64_t stop = mini_load(strings->offsets + (i + 1) * strings->width, strings->width);
+  uint64_t start = mini_load_uint(strings->offsets + i * strings->width, strings->width);
+  uint64_t stop = mini_load_uint(strings->offsets + (i + 1) * strings->width, strings->width);
   return (mini_bytes){strings->data + start, stop - start};
 }
 
@@ -40,7 +40,7 @@ static uint8_t *put_value(const mini_stored_values *values, uint64_t i, bool val
   if (values->variable && !valid) return out;
   mini_bytes value = stored_value(values, i);
   if (values->variable) {
-    mini_store(out, values->width, value.size);
+    mini_store_uint(out, values->width, value.size);
     out += values->width;
   }
   mini_copy(out, value.data, value.size);
@@ -57,15 +57,15 @@ static void zip(const zipper *self, mini_buffer *zipped, uint8_t *index) {
     uint16_t rep = levels->rep ? levels->rep[entry] : 0;
     uint16_t def = levels->def ? levels->def[entry] : 0;
     if (index && rep == levels->nesting.max_rep) {
-      mini_store(index, self->index_width, (uint64_t)(out - zipped->data));
+      mini_store_uint(index, self->index_width, (uint64_t)(out - zipped->data));
       index += self->index_width;
     }
-    mini_store(out, self->word_bytes, (uint64_t)rep << self->layout->def_bits | def);
+    mini_store_uint(out, self->word_bytes, (uint64_t)rep << self->layout->def_bits | def);
     out += self->word_bytes;
     if (def <= max_visible) out = put_value(&self->values, value++, def == 0, out);
   }
   zipped->size = (uint64_t)(out - zipped->data);
-  if (index) mini_store(index, self->index_width, zipped->size);
+  if (index) mini_store_uint(index, self->index_width, zipped->size);
 }
 
 static size_t width_for(uint64_t largest) {

@@ -1,3 +1,10 @@
+/* Reads a full-zip page, whose rows lie one after another, each with its own levels and values.
+ *
+ * A row's bytes are found by multiplying if all rows have one size, and otherwise in the page's
+ * index. Rows are fetched a span at a time, and parsed into batches of levels and pointers to
+ * values. The levels then go to src/repdef, and the values to their codec. Only the wanted rows are
+ * fetched, widened to the blocks that their checksums cover. Plain vectors have no levels and no
+ * codec, and are read straight into the output. */
 #include "base/cursor.h"
 #include "base/error.h"
 #include "codec/value_codec.h"
@@ -40,10 +47,10 @@ static mini_status check_buffers(mini_fullzip_reader *self, mini_error *err) {
                    page->rows, self->word_bytes + self->width, size);
 }
 
-mini_status mini_fullzip_open(mini_reading *reading, const mini_stored_page *stored,
+mini_status mini_fullzip_open(mini_read_worker *worker, const mini_stored_page *stored,
                               mini_arena *arena, mini_fullzip_reader **out) {
   const mini_fullzip_layout *layout = &stored->layout.fullzip;
-  mini_error *err = reading->work.err;
+  mini_error *err = worker->work.err;
   if (layout->rep_bits > 16 || layout->def_bits > 16 ||
       (stored->nesting.max_rep && !layout->rep_bits) || layout->bits % 8 ||
       (layout->variable && layout->bits != 32 && layout->bits != 64)) {
@@ -63,7 +70,7 @@ mini_status mini_fullzip_open(mini_reading *reading, const mini_stored_page *sto
 
 /* One read of one page. */
 typedef struct unzipper {
-  mini_reading *reading;
+  mini_read_worker *worker;
   const mini_fullzip_reader *reader;
   const mini_target *target;
   mini_blocks blocks[2];
@@ -90,15 +97,15 @@ static mini_status load_index(unzipper *self, mini_range rows) {
 static uint64_t offset_of(const unzipper *self, uint64_t row) {
   const mini_fullzip_reader *reader = self->reader;
   if (reader->index_width == 0) return row * (reader->word_bytes + reader->width);
-  return mini_load(self->index + (row - self->index_row) * reader->index_width,
-                   reader->index_width);
+  return mini_load_uint(self->index + (row - self->index_row) * reader->index_width,
+                        reader->index_width);
 }
 
 static mini_status bytes_of(const unzipper *self, mini_range rows, mini_range *out) {
   *out = (mini_range){offset_of(self, rows.start), offset_of(self, rows.stop)};
   if (out->start <= out->stop && out->stop <= self->blocks[MINI_ZIPPED_BUFFER].buffer.size)
     return MINI_OK;
-  return mini_fail(self->reading->work.err, MINI_CORRUPT,
+  return mini_fail(self->worker->work.err, MINI_CORRUPT,
                    "the row index gives bytes %" PRIu64 " to %" PRIu64
                    ", which the page does not have",
                    out->start, out->stop);
@@ -106,7 +113,7 @@ static mini_status bytes_of(const unzipper *self, mini_range rows, mini_range *o
 
 static mini_status flush(unzipper *self) {
   const mini_fullzip_layout *layout = &self->reader->stored->layout.fullzip;
-  mini_workspace *work = &self->reading->work;
+  mini_workspace *work = &self->worker->work;
   size_t entries = self->entries;
   size_t values = self->value_count;
   self->entries = self->value_count = 0;
@@ -150,7 +157,7 @@ static mini_status parse_row(unzipper *self, mini_bytes rest) {
   do {
     if (self->entries == BATCH_ENTRIES) MINI_TRY(flush(self));
     if (!parse_entry(self, &rest, first)) {
-      return mini_fail(self->reading->work.err, MINI_CORRUPT,
+      return mini_fail(self->worker->work.err, MINI_CORRUPT,
                        "the entries do not line up with the rows");
     }
     first = false;
@@ -177,10 +184,10 @@ static mini_status read_span(unzipper *self, mini_range rows) {
 /* At most SPAN_ROWS. */
 static mini_status read_some_rows(unzipper *self, mini_range rows) {
   const mini_stored_page *stored = self->reader->stored;
-  mini_error *err = self->reading->work.err;
+  mini_error *err = self->worker->work.err;
   MINI_TRY(mini_page_locate(stored, rows, load_index(self, rows), err));
   for (mini_range span = {rows.start, rows.start}; span.start < rows.stop; span.start = span.stop) {
-    MINI_TRY(mini_check_cancel(&self->reading->cancel));
+    MINI_TRY(mini_check_cancel(&self->worker->cancel));
     uint64_t start = offset_of(self, span.start);
     span.stop++;
     while (span.stop < rows.stop && offset_of(self, span.stop + 1) - start <= SPAN_BYTES)
@@ -195,23 +202,23 @@ static mini_status read_some_rows(unzipper *self, mini_range rows) {
 /* Plain vectors are read straight into the output. */
 static mini_status read_verbatim(unzipper *self, mini_rows rows) {
   const mini_fullzip_reader *reader = self->reader;
-  mini_reading *reading = self->reading;
+  mini_read_worker *worker = self->worker;
   mini_blocks *blocks = &self->blocks[MINI_ZIPPED_BUFFER];
   uint64_t count = mini_rows_total(rows);
   uint8_t *out = NULL;
   MINI_TRY(mini_values_extend(reader->decoder, count, self->target->values, &out));
-  MINI_TRY(mini_unshred(&reading->work, &reader->stored->nesting, NULL, NULL, count,
-                        self->target->leaf));
+  MINI_TRY(
+      mini_unshred(&worker->work, &reader->stored->nesting, NULL, NULL, count, self->target->leaf));
   uint64_t step = mini_ceil_div(SPAN_BYTES, blocks->block_bytes) * blocks->block_bytes;
   for (size_t i = 0; i < rows.count; i++) {
     uint64_t stop = rows.ranges[i].stop * reader->width;
     for (uint64_t at = rows.ranges[i].start * reader->width; at < stop;) {
       mini_range bytes = {at, mini_min(stop, mini_add(at - at % blocks->block_bytes, step))};
-      MINI_TRY(mini_check_cancel(&reading->cancel));
+      MINI_TRY(mini_check_cancel(&worker->cancel));
       mini_status status = mini_blocks_fetch_into(blocks, bytes, out);
       if (status != MINI_OK) {
         mini_range held = {bytes.start / reader->width, mini_ceil_div(bytes.stop, reader->width)};
-        return mini_page_locate(reader->stored, held, status, reading->work.err);
+        return mini_page_locate(reader->stored, held, status, worker->work.err);
       }
       out += mini_range_size(bytes);
       at = bytes.stop;
@@ -220,7 +227,7 @@ static mini_status read_verbatim(unzipper *self, mini_rows rows) {
   return MINI_OK;
 }
 
-static mini_status rehearse(unzipper *self, mini_rows rows) {
+static mini_status plan_reads(unzipper *self, mini_rows rows) {
   bool pending = false;
   for (size_t i = 0; i < rows.count; i++) {
     mini_status status = load_index(self, rows.ranges[i]);
@@ -233,15 +240,15 @@ static mini_status rehearse(unzipper *self, mini_rows rows) {
   return pending ? MINI_PENDING : MINI_OK;
 }
 
-mini_status mini_fullzip_read(mini_reading *reading, const mini_fullzip_reader *reader,
+mini_status mini_fullzip_read(mini_read_worker *worker, const mini_fullzip_reader *reader,
                               mini_rows rows, const mini_target *target) {
   unzipper self; /* large, and filled in as it goes */
-  self.reading = reading;
+  self.worker = worker;
   self.reader = reader;
   self.target = target;
   self.entries = self.value_count = 0;
-  MINI_TRY(mini_blocks_open(reading, reader->stored, !target, self.blocks));
-  if (!target) return rehearse(&self, rows);
+  MINI_TRY(mini_blocks_open(worker, reader->stored, !target, self.blocks));
+  if (!target) return plan_reads(&self, rows);
   if (reader->word_bytes + reader->index_width == 0 && mini_values_are_verbatim(reader->decoder)) {
     return read_verbatim(&self, rows);
   }

@@ -13,6 +13,10 @@
 /* Some systems refuse, and do not just shorten, a transfer of 2 GiB. */
 enum { MOST_BYTES_A_CALL = 1 << 30, MOST_PIECES_A_CALL = 16 };
 
+/* A longer write has Linux take whole huge pages for its cache, which a virtual machine can be slow
+ * to supply: see base/huge_pages.h. */
+enum { MOST_BYTES_A_WRITE = 256 << 10 };
+
 int mini_fd_open(int directory, const char *path, int flags, unsigned mode) {
   int fd = -1;
   do {
@@ -40,7 +44,7 @@ mini_status mini_fd_read(int fd, mini_read read, mini_error *err) {
 static ssize_t write_some(int fd, const mini_bytes *pieces, size_t count, size_t skip) {
   struct iovec vectors[MOST_PIECES_A_CALL];
   int used = 0;
-  size_t room = MOST_BYTES_A_CALL;
+  size_t room = MOST_BYTES_A_WRITE;
   for (size_t i = 0; i < count && used < MOST_PIECES_A_CALL && room > 0; i++, skip = 0) {
     size_t size = mini_min(pieces[i].size - skip, room);
     if (size > 0) vectors[used++] = (struct iovec){(void *)(pieces[i].data + skip), size};
@@ -103,6 +107,18 @@ mini_status mini_fd_write(int fd, const mini_bytes *pieces, size_t count, mini_e
   }
   pthread_sigmask(SIG_SETMASK, &blocked_before, NULL);
   return status;
+}
+
+bool mini_fd_sync(int fd) {
+#ifdef F_FULLFSYNC
+  /* On Apple's systems fsync() stops at the drive's cache. Not every file system can do more. */
+  if (fcntl(fd, F_FULLFSYNC) == 0) return true;
+  if (errno == EIO || errno == ENOSPC) return false;
+#endif
+  while (fsync(fd) != 0) {
+    if (errno != EINTR) return errno == EINVAL || errno == EBADF || errno == ENOTSUP;
+  }
+  return true;
 }
 
 mini_status mini_check_out_struct(const void *out, size_t size, const char *name, mini_error *err) {

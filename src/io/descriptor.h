@@ -16,8 +16,15 @@ int mini_fd_open(int directory, const char *path, int flags, unsigned mode);
 /* Fills `read` whole. The end of the file is a failure. */
 mini_status mini_fd_read(int fd, mini_read read, mini_error *err);
 
+/* The `read` of a ready-made source whose state is a descriptor. */
+mini_status mini_fd_source_read(void *state, const mini_read *reads, size_t count, mini_error *err);
+
 /* Writes all of `pieces`, waiting for room if the descriptor does not block. */
 mini_status mini_fd_write(int fd, const mini_bytes *pieces, size_t count, mini_error *err);
+
+/* fsync(), with the reason for `false` in errno. What cannot be synced, such as a pipe, has nothing
+ * to sync. */
+bool mini_fd_sync(int fd);
 
 /* Checks a public function's `out`, a struct that begins with its size, for room for `size` bytes.
  */

@@ -1,9 +1,12 @@
 /* The ready-made sinks. */
+#include <unistd.h>
+
 #include "base/context.h"
 #include "base/error.h"
 #include "base/versioned.h"
 #include "io/descriptor.h"
-#include "io/staged_file.h"
+#include "io/local.h"
+#include "io/replace.h"
 
 typedef struct path_sink {
   mini_context *context;
@@ -39,6 +42,17 @@ static mini_status begin(mini_sink *out, mini_error *err) {
   return MINI_OK;
 }
 
+/* `status` is that of opening the sink's file. */
+static mini_status hand_over(mini_status status, path_sink *sink, mini_sink *out) {
+  if (status != MINI_OK) {
+    close_path(sink);
+    return status;
+  }
+  mini_sink made = {.state = sink, .write = write_path, .commit = commit_path, .close = close_path};
+  mini_versioned_write(out, &made, sizeof made);
+  return MINI_OK;
+}
+
 static mini_status open_path(mini_context *context, const char *path, uint32_t flags,
                              mini_sink *out, mini_error *err) {
   MINI_TRY(begin(out, err));
@@ -53,13 +67,22 @@ static mini_status open_path(mini_context *context, const char *path, uint32_t f
   }
   sink->context = context;
   status = mini_staged_open(&sink->file, path, flags, err);
-  if (status != MINI_OK) {
-    close_path(sink);
+  if (status == MINI_OK && sink->file.replaces) {
+    status = mini_prepare_replacement(context, &sink->file, path, err);
+  }
+  return hand_over(status, sink, out);
+}
+
+mini_status mini_sink_in_folder(mini_context *context, int folder, const char *name, uint32_t flags,
+                                mini_sink *out, mini_error *err) {
+  mini_status status = MINI_OK;
+  path_sink *sink = mini_alloc(context, sizeof *sink, &status);
+  if (!sink) {
+    (void)close(folder);
     return status;
   }
-  mini_sink made = {.state = sink, .write = write_path, .commit = commit_path, .close = close_path};
-  mini_versioned_write(out, &made, sizeof made);
-  return MINI_OK;
+  sink->context = mini_context_retain(context);
+  return hand_over(mini_staged_open_in(&sink->file, folder, name, flags, err), sink, out);
 }
 
 mini_status mini_sink_to_path(mini_context *context, const char *path, uint32_t flags,

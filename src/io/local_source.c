@@ -9,8 +9,10 @@
 #include "base/error.h"
 #include "base/versioned.h"
 #include "io/descriptor.h"
+#include "io/local.h"
 
-static mini_status read_fd(void *state, const mini_read *reads, size_t count, mini_error *err) {
+mini_status mini_fd_source_read(void *state, const mini_read *reads, size_t count,
+                                mini_error *err) {
   for (size_t i = 0; i < count; i++) {
     MINI_TRY(mini_fd_read(mini_fd_from_state(state), reads[i], err));
   }
@@ -37,8 +39,8 @@ static mini_status refuse_directory(int fd, const char *name, mini_error *err) {
     return mini_fail_system(err, EISDIR, "cannot read '%.400s' as a Lance file", name);
   }
   return mini_fail(err, MINI_UNSUPPORTED,
-                   "'%.400s' is a Lance dataset directory, not a file: its files lie under data/, "
-                   "and they still hold deleted rows",
+                   "'%.400s' is a Lance dataset directory, not a file: open it as a dataset, "
+                   "since its files under data/ still hold deleted rows",
                    name);
 }
 
@@ -51,11 +53,21 @@ static mini_status describe_fd(int fd, const char *name, mini_source *out, mini_
         err, ESPIPE, "'%.400s' is not a regular file, and a Lance file is read from its end", name);
   }
   mini_source source = {.state = mini_fd_to_state(fd),
-                        .read = read_fd,
+                        .read = mini_fd_source_read,
                         .size = (uint64_t)found.st_size,
                         .flags = MINI_SOURCE_LOCAL};
   mini_versioned_write(out, &source, sizeof source);
   return MINI_OK;
+}
+
+mini_status mini_source_adopt_fd(int fd, const char *name, mini_source *out, mini_error *err) {
+  mini_status status = describe_fd(fd, name, out, err);
+  if (status == MINI_OK) {
+    out->close = close_fd;
+  } else {
+    (void)close(fd);
+  }
+  return status;
 }
 
 /* Leaves `out` without callbacks, as a failure should. */
@@ -76,13 +88,7 @@ mini_status mini_source_from_path(mini_context *context, const char *path, mini_
   /* Without O_NONBLOCK a FIFO would wait for a writer. Reads of a regular file ignore it. */
   int fd = mini_fd_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0);
   if (fd < 0) return mini_fail_system(err, errno, "cannot open '%.400s'", path);
-  mini_status status = describe_fd(fd, path, out, err);
-  if (status == MINI_OK) {
-    out->close = close_fd;
-  } else {
-    (void)close(fd);
-  }
-  return status;
+  return mini_source_adopt_fd(fd, path, out, err);
 }
 
 mini_status mini_source_from_fd(mini_context *context, int fd, mini_source *out, mini_error *err) {

@@ -1,31 +1,59 @@
 #include "io/source.h"
 
-#include "base/buffer.h"
 #include "base/error.h"
 #include "base/versioned.h"
 
 static mini_status check_source(const mini_source *theirs, mini_source *ours, mini_error *err) {
   MINI_TRY(mini_versioned_read(theirs, ours, sizeof *ours, "mini_source", err));
-  if (!ours->read) return mini_fail(err, MINI_INVALID_ARGUMENT, "the source has no read callback");
-  return mini_check_flags(ours->flags, MINI_SOURCE_LOCAL, "mini_source", err);
+  if (!ours->read && !ours->submit)
+    return mini_fail(err, MINI_INVALID_ARGUMENT, "the source has no read callback");
+  return mini_check_flags(ours->flags, MINI_SOURCE_LOCAL | MINI_SOURCE_THREAD_SAFE, "mini_source",
+                          err);
 }
 
-mini_status mini_input_open(mini_input *input, const mini_source *source, mini_error *err) {
-  atomic_init(&input->round_trips, 0);
-  atomic_init(&input->reads, 0);
-  atomic_init(&input->bytes, 0);
-  mini_status status = check_source(source, &input->source, err);
-  if (status == MINI_OK) return MINI_OK;
-  input->source = (mini_source){0};
+void mini_source_discard(const mini_source *source) {
   if (source && source->struct_size >= offsetof(mini_source, size) && source->close) {
     source->close(source->state);
   }
-  return status;
 }
 
-void mini_input_close(mini_input *input) {
+mini_status mini_input_create(mini_context *context, const mini_source *source,
+                              mini_shared_store *store, const char *name, mini_input **out,
+                              mini_error *err) {
+  mini_source ours;
+  mini_status status = check_source(source, &ours, err);
+  size_t name_size = name ? strlen(name) : 0;
+  mini_input *input = *out =
+      status == MINI_OK ? mini_alloc_zeroed(context, sizeof *input + name_size + 1, &status) : NULL;
+  if (!input) {
+    mini_source_discard(source);
+    return status != MINI_OK ? status : MINI_NO_MEMORY;
+  }
+  atomic_init(&input->references, 1);
+  input->context = mini_context_retain(context);
+  input->source = ours;
+  input->store = mini_shared_store_retain(store);
+  mini_copy(input->name, name, name_size);
+  return MINI_OK;
+}
+
+mini_input *mini_input_retain(mini_input *input) {
+  atomic_fetch_add_explicit(&input->references, 1, memory_order_relaxed);
+  return input;
+}
+
+void mini_input_release(mini_input *input) {
+  if (!input || atomic_fetch_sub_explicit(&input->references, 1, memory_order_acq_rel) != 1) return;
+  mini_context *context = input->context;
   if (input->source.close) input->source.close(input->source.state);
-  input->source = (mini_source){0};
+  mini_shared_store_release(input->store);
+  mini_free(context, input, sizeof *input + strlen(input->name) + 1);
+  mini_context_release(context);
+}
+
+mini_status mini_input_locate(const mini_input *input, mini_status status, mini_error *err) {
+  if (status > MINI_OK && input->name[0]) mini_error_locate(err, status, "%.300s", input->name);
+  return status;
 }
 
 mini_status mini_input_check(const mini_input *input, uint64_t offset, uint64_t size,
@@ -36,49 +64,4 @@ mini_status mini_input_check(const mini_input *input, uint64_t offset, uint64_t 
                    "%" PRIu64 " bytes at offset %" PRIu64 " lie outside the file of %" PRIu64
                    " bytes",
                    size, offset, end);
-}
-
-static mini_status call_source(mini_input *input, const mini_read *reads, size_t count,
-                               uint64_t bytes, mini_error *err) {
-  atomic_fetch_add_explicit(&input->round_trips, 1, memory_order_relaxed);
-  atomic_fetch_add_explicit(&input->reads, count, memory_order_relaxed);
-  atomic_fetch_add_explicit(&input->bytes, bytes, memory_order_relaxed);
-  mini_status status = input->source.read(input->source.state, reads, count, err);
-  return mini_error_from_host(err, status, "source");
-}
-
-static mini_status cut_reads(const mini_read *reads, size_t count, uint64_t longest,
-                             mini_buffer *out) {
-  for (size_t i = 0; i < count; i++) {
-    for (uint64_t done = 0; done < reads[i].size;) {
-      uint64_t size = mini_min(longest, reads[i].size - done);
-      mini_read piece = {reads[i].offset + done, size, reads[i].into + done};
-      MINI_TRY(mini_buffer_append(out, &piece, sizeof piece));
-      done += size;
-    }
-  }
-  return MINI_OK;
-}
-
-mini_status mini_input_read(mini_input *input, mini_context *context, const mini_read *reads,
-                            size_t count, mini_error *err) {
-  if (count == 0) return MINI_OK;
-  uint64_t bytes = 0;
-  uint64_t longest = 0;
-  for (size_t i = 0; i < count; i++) {
-    MINI_TRY(mini_input_check(input, reads[i].offset, reads[i].size, err));
-    bytes += reads[i].size;
-    longest = mini_max(longest, reads[i].size);
-  }
-  uint64_t allowed = input->source.max_read_bytes;
-  if (allowed == 0 || longest <= allowed) return call_source(input, reads, count, bytes, err);
-
-  mini_buffer pieces = mini_buffer_empty(context);
-  mini_status status = cut_reads(reads, count, allowed, &pieces);
-  if (status == MINI_OK) {
-    status = call_source(input, (const mini_read *)pieces.data, pieces.size / sizeof(mini_read),
-                         bytes, err);
-  }
-  mini_buffer_free(&pieces);
-  return status;
 }

@@ -17,8 +17,8 @@
 #include "base/error.h"
 #include "io/descriptor.h"
 
-enum { PATH_BYTES = 4096, MOST_LINKS = 40, MOST_NAMES_TRIED = 100, PERMISSIONS = 0777 };
-enum { RESERVE_FROM_BYTES = 1 << 20, RESERVE_AHEAD_BYTES = 8 << 20 };
+enum { PATH_BYTES = 4096, MOST_LINKS = 40, MOST_NAMES_TRIED = 100 };
+enum { RESERVE_FROM_BYTES = 1 << 20, RESERVE_AHEAD_BYTES = 8 << 20, FLUSH_BYTES = 1 << 20 };
 
 /* Functions here that give a bool leave the reason for `false` in errno. */
 static bool fail_with(int reason) {
@@ -123,8 +123,9 @@ static bool take_temporary_name(mini_staged_file *file, unsigned mode) {
   for (unsigned attempt = 0; attempt < MOST_NAMES_TRIED; attempt++) {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_REALTIME, &now);
-    (void)snprintf(file->temporary, sizeof file->temporary, ".mini-%x-%x-%x.tmp",
-                   (unsigned)getpid(), (unsigned)now.tv_nsec, attempt);
+    (void)snprintf(file->temporary, sizeof file->temporary, "%s.mini-%x-%x-%x.tmp",
+                   file->flags & MINI_STAGE_IN_STORE ? ".tmp" : "", (unsigned)getpid(),
+                   (unsigned)now.tv_nsec, attempt);
     if (file->fd >= 0) {
       if (link_as(file, file->temporary)) return true;
     } else {
@@ -137,15 +138,6 @@ static bool take_temporary_name(mini_staged_file *file, unsigned mode) {
   return false;
 }
 
-/* As far as we may: only root can give a file away, and some file systems have no modes. */
-static void inherit_access(int fd, const struct stat *old) {
-  bool same_group =
-      fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
-  /* Another group than the old one gets no more than everyone does. */
-  mode_t withheld = same_group ? 0 : S_IRWXG & ~((old->st_mode & S_IRWXO) << 3);
-  (void)fchmod(fd, old->st_mode & PERMISSIONS & ~withheld);
-}
-
 static bool create(mini_staged_file *file, const char *path, bool named) {
   struct stat old;
   bool exists = stat(path, &old) == 0;
@@ -154,9 +146,9 @@ static bool create(mini_staged_file *file, const char *path, bool named) {
   bool is_descriptor = false;
   if (!find_entry(file, path, &is_descriptor)) return false;
   if (is_descriptor) return open_directly(file, path);
-  unsigned mode = exists ? old.st_mode & S_IRWXU : 0666;
+  unsigned mode = exists ? S_IRUSR | S_IWUSR : 0666;
   if ((named || !create_unnamed(file, mode)) && !take_temporary_name(file, mode)) return false;
-  if (exists) inherit_access(file->fd, &old);
+  file->replaces = exists;
   file->reserves = file_system_of(file->fd) == EXT4;
   return true;
 }
@@ -166,6 +158,32 @@ mini_status mini_staged_open(mini_staged_file *file, const char *path, uint32_t 
   *file = (mini_staged_file){.fd = -1, .directory = -1, .sync = flags & MINI_SINK_SYNC};
   if (create(file, path, flags & MINI_STAGE_NAMED)) return MINI_OK;
   return mini_fail_system(err, errno, "cannot create '%.400s'", path);
+}
+
+/* The file has a name from the start, which begins with ".tmp" so that a dataset's cleanup knows
+ * it. Synced without one, it would reach the disk with a link count of 0. */
+mini_status mini_staged_open_in(mini_staged_file *file, int directory, const char *name,
+                                uint32_t flags, mini_error *err) {
+  *file = (mini_staged_file){.fd = -1,
+                             .directory = directory,
+                             .sync = flags & MINI_SINK_SYNC,
+                             .flags = flags | MINI_STAGE_IN_STORE};
+  bool fits = snprintf(file->name, sizeof file->name, "%s", name) < (int)sizeof file->name;
+  if (!fits || !take_temporary_name(file, 0666))
+    return mini_fail_system(err, fits ? errno : ENAMETOOLONG, "cannot create '%.400s'", name);
+  file->reserves = file_system_of(file->fd) == EXT4;
+  return MINI_OK;
+}
+
+/* Lets the disk work while the rest of the file is encoded, so that the final sync is short. */
+static void start_flush(mini_staged_file *file) {
+  uint64_t end = file->written - file->written % FLUSH_BYTES;
+  if (!file->sync || end == file->flushed) return;
+#ifdef __linux__
+  (void)sync_file_range(file->fd, (off_t)file->flushed, (off_t)(end - file->flushed),
+                        SYNC_FILE_RANGE_WRITE);
+#endif
+  file->flushed = end;
 }
 
 /* On ext4, writing into blocks that are already allocated takes about 15% less time. Other file
@@ -185,20 +203,14 @@ mini_status mini_staged_write(mini_staged_file *file, const mini_bytes *pieces, 
   for (size_t i = 0; i < count; i++) end += pieces[i].size;
   reserve_through(file, end);
   file->written = end;
-  return mini_fd_write(file->fd, pieces, count, err);
+  MINI_TRY(mini_fd_write(file->fd, pieces, count, err));
+  start_flush(file);
+  return MINI_OK;
 }
 
 static bool release_reserve(const mini_staged_file *file) {
   while (file->reserved > file->written && ftruncate(file->fd, (off_t)file->written) != 0) {
     if (errno != EINTR) return false;
-  }
-  return true;
-}
-
-/* What cannot be synced, such as a pipe, has nothing to sync. */
-static bool sync_fd(int fd) {
-  while (fsync(fd) != 0) {
-    if (errno != EINTR) return errno == EINVAL || errno == EBADF || errno == ENOTSUP;
   }
   return true;
 }
@@ -209,25 +221,54 @@ static bool is_taken(const mini_staged_file *file) {
 }
 
 static bool publish(mini_staged_file *file) {
-  if (!release_reserve(file) || (file->sync && !sync_fd(file->fd))) return false;
+  if (!release_reserve(file) || (file->sync && !mini_fd_sync(file->fd))) return false;
   if (file->directory < 0) return true;
   bool unnamed = file->temporary[0] == '\0';
-  if (unnamed && link_as(file, file->name)) return !file->sync || sync_fd(file->directory);
+  if (unnamed && link_as(file, file->name)) return !file->sync || mini_fd_sync(file->directory);
   if (unnamed && errno != EEXIST) return false;
 
   /* The old file may go only once the new one would survive a crash. */
   bool replacing = unnamed || is_taken(file);
-  if (replacing && !file->sync && !sync_fd(file->fd)) return false;
+  if (replacing && !file->sync && !mini_fd_sync(file->fd)) return false;
   if (unnamed && !take_temporary_name(file, 0)) return false;
   int closed = close(file->fd); /* a network file system reports failed writes here */
   file->fd = -1;
   if (closed != 0 && errno != EINTR) return false;
   if (renameat(file->directory, file->temporary, file->directory, file->name) != 0) return false;
   file->temporary[0] = '\0';
-  return !(replacing || file->sync) || sync_fd(file->directory);
+  return !(replacing || file->sync) || mini_fd_sync(file->directory);
+}
+
+/* link() fails if the name is taken, where rename() would replace what has it. */
+static bool take_final_name(mini_staged_file *file) {
+  int in = file->directory;
+  if (file->flags & MINI_STAGE_IF_ABSENT) {
+    if (linkat(in, file->temporary, in, file->name, 0) != 0) return false;
+    (void)unlinkat(in, file->temporary, 0);
+  } else if (renameat(in, file->temporary, in, file->name) != 0) {
+    return false;
+  }
+  file->temporary[0] = '\0';
+  return true;
+}
+
+/* A file that replaces another, or whose name decides a race, must be durable before it has that
+ * name. Any other is named first: one write to the disk then covers its bytes and its name. */
+static mini_status publish_in_store(mini_staged_file *file, mini_error *err) {
+  bool sync_first = file->sync && ((file->flags & MINI_STAGE_IF_ABSENT) || is_taken(file));
+  if (!release_reserve(file) || (sync_first && !mini_fd_sync(file->fd)) || !take_final_name(file)) {
+    int reason = errno;
+    mini_status status = mini_fail_system(err, reason, "cannot finish the file '%s'", file->name);
+    return reason == EEXIST ? MINI_ALREADY_EXISTS : status;
+  }
+  if (!file->sync || ((sync_first || mini_fd_sync(file->fd)) && mini_fd_sync(file->directory)))
+    return MINI_OK;
+  (void)mini_fail_system(err, errno, "'%s' was written, but may not survive a crash", file->name);
+  return MINI_OUTCOME_UNKNOWN;
 }
 
 mini_status mini_staged_publish(mini_staged_file *file, mini_error *err) {
+  if (file->flags & MINI_STAGE_IN_STORE) return publish_in_store(file, err);
   if (publish(file)) return MINI_OK;
   return mini_fail_system(err, errno, "cannot finish the file '%s'", file->name);
 }

@@ -2,7 +2,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
-#include "base/versioned.h"
+#include "base/hash.h"
 #include "meta/column_message.h"
 #include "meta/container.h"
 #include "meta/foreign.h"
@@ -11,37 +11,11 @@
 
 enum {
   KIB = 1024,
-  MIB = 1024 * KIB,
-  GIB = 1024 * MIB,
   /* The first read. A round trip costs far more than its bytes unless the source is local. */
   LOCAL_TAIL_BYTES = 16 * KIB,
   REMOTE_TAIL_BYTES = 256 * KIB,
-  MAX_MESSAGE_DEPTH = 256,
   VERSION_AND_MAGIC_BYTES = 8
 };
-
-static uint64_t or_default(uint64_t value, uint64_t otherwise) { return value ? value : otherwise; }
-
-static mini_status set_limits(mini_catalog *catalog, const mini_file_options *options,
-                              mini_error *err) {
-  MINI_TRY(mini_check_flags(options->flags, MINI_FILE_NO_CHECKSUMS, "mini_file_options", err));
-  if (options->max_schema_depth > MINI_MAX_DEPTH ||
-      options->max_message_depth > MAX_MESSAGE_DEPTH) {
-    return mini_fail(err, MINI_INVALID_ARGUMENT,
-                     "max_schema_depth is at most %d, and max_message_depth at most %d",
-                     MINI_MAX_DEPTH, MAX_MESSAGE_DEPTH);
-  }
-  uint64_t decoded_bytes = mini_max(GIB, mini_mul(catalog->input->source.size, 16));
-  catalog->limits = (mini_limits){
-      .cache_bytes = or_default(options->cache_bytes, (uint64_t)64 * MIB),
-      .metadata_bytes = or_default(options->max_metadata_bytes, GIB),
-      .decoded_bytes = or_default(options->max_decoded_bytes, decoded_bytes),
-      .columns = (uint32_t)or_default(options->max_columns, 1000000),
-      .schema_depth = (uint32_t)or_default(options->max_schema_depth, 64),
-      .message_depth = (uint32_t)or_default(options->max_message_depth, 64),
-  };
-  return MINI_OK;
-}
 
 /* ---- Reading the tail ---- */
 
@@ -56,7 +30,7 @@ static mini_status extend_tail(mini_catalog *catalog, uint64_t offset, mini_erro
   mini_buffer_free(&catalog->tail);
   catalog->tail = longer;
   catalog->tail_offset = offset;
-  return mini_input_read(catalog->input, catalog->context, &missing, 1, err);
+  return mini_fetch_into(catalog->opening, missing.offset, missing.size, missing.into, err);
 }
 
 static mini_bytes tail_bytes(const mini_catalog *catalog, mini_extent extent) {
@@ -210,7 +184,11 @@ static mini_status check_column(const mini_catalog *catalog, uint32_t index, min
                      catalog->has_checksums ? "its checksum is missing"
                                             : "it has a checksum, but the schema's is missing");
   }
-  return catalog->has_checksums ? check_message(catalog, message, (mini_bytes){0}, err) : MINI_OK;
+  if (!catalog->has_checksums) return MINI_OK;
+  MINI_TRY(check_message(catalog, message, (mini_bytes){0}, err));
+  const uint32_t *listed = catalog->column_checksums;
+  if (!listed || listed[index] == mini_stored_checksum(message)) return MINI_OK;
+  return mini_fail(err, MINI_CORRUPT, "checksum mismatch: it belongs to another column or file");
 }
 
 static mini_status locate_column(const mini_catalog *catalog, uint32_t index, mini_status status,
@@ -233,6 +211,20 @@ mini_status mini_catalog_verify(mini_catalog *catalog, mini_error *err) {
   return MINI_OK;
 }
 
+/* With checksums, those of the messages stand for the rest. */
+uint64_t mini_catalog_fingerprint(const mini_catalog *catalog) {
+  uint64_t start = catalog->buffers[0].offset;
+  mini_bytes all = tail_bytes(catalog, (mini_extent){start, catalog->metadata_bytes});
+  if (!catalog->has_checksums) return mini_hash_bytes(all.data, all.size);
+  uint64_t hash = mini_hash_mix(start, mini_stored_checksum(all));
+  for (uint32_t i = 0; i < catalog->column_count; i++) {
+    mini_bytes message = tail_bytes(catalog, catalog->column_metadata[i]);
+    if (mini_begins_with_checksum(message))
+      hash = mini_hash_mix(hash, mini_stored_checksum(message));
+  }
+  return hash;
+}
+
 /* ---- Opening ---- */
 
 static uint32_t format_of(const uint8_t *version) {
@@ -250,19 +242,20 @@ static mini_status refuse_version(mini_catalog *catalog, bool checking, mini_err
   } else if (status != MINI_CORRUPT && status != MINI_LIMIT) {
     return status;
   }
-  return mini_refuse_version(catalog->input, catalog->context, mini_buffer_bytes(&catalog->tail),
-                             err);
+  return mini_refuse_version(catalog->opening, mini_buffer_bytes(&catalog->tail), err);
 }
 
-static mini_status read_container(mini_catalog *catalog, bool checking, mini_error *err) {
+static mini_status read_container(mini_catalog *catalog, uint64_t tail_hint, bool checking,
+                                  mini_error *err) {
   uint64_t size = catalog->input->source.size;
   uint64_t first = mini_input_is_local(catalog->input) ? LOCAL_TAIL_BYTES : REMOTE_TAIL_BYTES;
+  first = mini_max(first, mini_min(tail_hint, catalog->limits.metadata_bytes));
   catalog->tail_offset = size;
   MINI_TRY(extend_tail(catalog, size - mini_min(size, first), err));
   mini_bytes tail = mini_buffer_bytes(&catalog->tail);
   if (tail.size < VERSION_AND_MAGIC_BYTES ||
       memcmp(tail.data + tail.size - strlen(MINI_MAGIC), MINI_MAGIC, strlen(MINI_MAGIC)) != 0) {
-    return mini_refuse_foreign(catalog->input, catalog->context, tail, err);
+    return mini_refuse_foreign(catalog->opening, tail, err);
   }
   catalog->format = format_of(tail.data + tail.size - VERSION_AND_MAGIC_BYTES);
   if (!catalog->format) return refuse_version(catalog, checking, err);
@@ -291,6 +284,17 @@ static mini_status map_columns(mini_catalog *catalog, mini_error *err) {
   return MINI_OK;
 }
 
+static mini_status keep_checksums(mini_catalog *catalog, const uint32_t *given, size_t count,
+                                  uint32_t expected, const char *what, const uint32_t **out,
+                                  mini_error *err) {
+  if (count != expected) {
+    return mini_fail(err, MINI_CORRUPT, "there are %zu checksums for %" PRIu32 " %s", count,
+                     expected, what);
+  }
+  *out = mini_arena_copy(&catalog->arena, given, count * sizeof *given);
+  return *out ? MINI_OK : mini_arena_failure(&catalog->arena);
+}
+
 static mini_status read_descriptor(mini_catalog *catalog, mini_arena *scratch, mini_error *err) {
   void *unpacked;
   MINI_TRY(mini_protobuf_unpack(&mini__file__file_descriptor__descriptor,
@@ -303,13 +307,13 @@ static mini_status read_descriptor(mini_catalog *catalog, mini_arena *scratch, m
     return mini_fail(err, MINI_CORRUPT, "the file claims %" PRIu64 " rows", catalog->rows);
   }
   if (catalog->has_checksums) {
-    if (message->n_buffer_checksums != catalog->buffer_count - 1) {
-      return mini_fail(err, MINI_CORRUPT, "there are %zu checksums for %" PRIu32 " global buffers",
-                       message->n_buffer_checksums, catalog->buffer_count - 1);
-    }
-    catalog->buffer_checksums = mini_arena_copy(&catalog->arena, message->buffer_checksums,
-                                                message->n_buffer_checksums * sizeof(uint32_t));
-    if (!catalog->buffer_checksums) return mini_arena_failure(&catalog->arena);
+    MINI_TRY(keep_checksums(catalog, message->buffer_checksums, message->n_buffer_checksums,
+                            catalog->buffer_count - 1, "global buffers", &catalog->buffer_checksums,
+                            err));
+  }
+  if (catalog->has_checksums && message->n_column_checksums) {
+    MINI_TRY(keep_checksums(catalog, message->column_checksums, message->n_column_checksums,
+                            catalog->column_count, "columns", &catalog->column_checksums, err));
   }
   Mini__File__Schema *schema;
   MINI_TRY(mini_schema_unpack_message(mini_from_binary(message->schema),
@@ -319,16 +323,18 @@ static mini_status read_descriptor(mini_catalog *catalog, mini_arena *scratch, m
   return mini_schema_restore(schema, catalog, err);
 }
 
-mini_status mini_catalog_open(mini_catalog *catalog, mini_context *context, mini_input *input,
-                              const mini_file_options *options, mini_error *err) {
+mini_status mini_catalog_open(mini_catalog *catalog, mini_context *context, mini_fetcher *fetcher,
+                              uint64_t tail_hint, const mini_file_options *options,
+                              mini_error *err) {
   *catalog = (mini_catalog){
       .context = context,
-      .input = input,
+      .input = fetcher->input,
+      .opening = fetcher,
       .arena = mini_arena_empty(context),
       .tail = mini_buffer_empty(context),
   };
-  MINI_TRY(set_limits(catalog, options, err));
-  MINI_TRY(read_container(catalog, !(options->flags & MINI_FILE_NO_CHECKSUMS), err));
+  MINI_TRY(mini_limits_init(&catalog->limits, options, catalog->input->source.size, err));
+  MINI_TRY(read_container(catalog, tail_hint, !(options->flags & MINI_FILE_NO_CHECKSUMS), err));
   mini_arena scratch = mini_arena_empty(context);
   mini_status status = read_descriptor(catalog, &scratch, err);
   mini_arena_free(&scratch);
@@ -342,7 +348,6 @@ void mini_catalog_close(mini_catalog *catalog) {
   for (uint32_t i = 0; catalog->parsed && i < catalog->column_count; i++) {
     mini_parsed_column_free(catalog->context, atomic_load(&catalog->parsed[i]));
   }
-  if (catalog->parsed) atomic_fetch_sub(&catalog->context->cached, catalog->cached_bytes);
   catalog->parsed = NULL;
   mini_buffer_free(&catalog->tail);
   mini_arena_free(&catalog->arena);

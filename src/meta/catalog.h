@@ -5,7 +5,7 @@
 
 #include "arrow/field.h"
 #include "base/buffer.h"
-#include "io/source.h"
+#include "io/fetch.h"
 #include "meta/column.h"
 
 /* mini_file_options with the defaults filled in. */
@@ -17,6 +17,10 @@ typedef struct mini_limits {
   uint32_t schema_depth;
   uint32_t message_depth;
 } mini_limits;
+
+/* Checks `options`, which have been through mini_versioned_read(). */
+mini_status mini_limits_init(mini_limits *limits, const mini_file_options *options,
+                             uint64_t file_size, mini_error *err);
 
 typedef struct mini_catalog {
   mini_context *context;
@@ -37,29 +41,35 @@ typedef struct mini_catalog {
   const mini_extent *column_metadata; /* where each column's metadata lies */
   const mini_extent *buffers;         /* global buffers; number 0 is the schema */
   const uint32_t *buffer_checksums;   /* if has_checksums: for buffers 1 and up, from index 0 */
+  const uint32_t *column_checksums;   /* NULL unless the descriptor lists them */
   uint32_t buffer_count;
   atomic_uint_fast64_t columns_parsed;
-  atomic_uint_fast64_t cached_bytes; /* see meta/page_cache.h */
   /* Private: */
+  mini_fetcher *opening; /* only while it is opened */
   mini_arena arena;
   mini_buffer tail;
   uint64_t tail_offset;
   _Atomic(struct mini_parsed_column *) *parsed;
 } mini_catalog;
 
-/* Reads and checks the metadata in at most two round trips. `options` has been through
- * mini_versioned_read(). `context` and `input` must outlive the catalog, which the caller closes
- * after a failure too. */
-mini_status mini_catalog_open(mini_catalog *catalog, mini_context *context, mini_input *input,
-                              const mini_file_options *options, mini_error *err);
+/* Reads and checks the metadata in at most two round trips. If the fetcher is gathering, each gives
+ * MINI_PENDING, and the caller closes the catalog and tries again. `tail_hint` is a guess at the
+ * metadata's size, or 0. `options` has been through mini_versioned_read(). `context` and the input
+ * must outlive the catalog, which the caller closes after a failure too. */
+mini_status mini_catalog_open(mini_catalog *catalog, mini_context *context, mini_fetcher *fetcher,
+                              uint64_t tail_hint, const mini_file_options *options,
+                              mini_error *err);
 
-/* Also frees the page states that hang on its pages. Harmless on a zeroed catalog. */
+/* Harmless on a zeroed catalog. */
 void mini_catalog_close(mini_catalog *catalog);
 
 /* Gives a column, parsed and checked on first use; after that it costs one atomic load. In 2.1
  * and 2.2 its `rows` are the file's, times the size of each fixed list of structs above it. */
 mini_status mini_catalog_column(mini_catalog *catalog, uint32_t index, mini_column **out,
                                 mini_error *err);
+
+/* See mini_file_info. */
+uint64_t mini_catalog_fingerprint(const mini_catalog *catalog);
 
 /* Checks every checksum over the metadata, even if the catalog is not `checking`. */
 mini_status mini_catalog_verify(mini_catalog *catalog, mini_error *err);

@@ -25,7 +25,6 @@ typedef struct mini_page {
   uint64_t decoded_bytes;    /* about the size of its Arrow data; 0 if unknown */
   mini_extent blobs; /* a blob page's values: their size, and how far before the page's first
                         buffer they start, so that no absolute offset is stored */
-  _Atomic(struct mini_page_state *) state; /* see meta/page_cache.h; never stored */
   atomic_uint_fast64_t items_end; /* of a list in format 2.0: 1 + the items up to the page's end,
                                      or 0 until src/v2_0 has added them up; never stored */
 } mini_page;

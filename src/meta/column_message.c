@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "file.pb-c.h"
 #include "meta/container.h"
-#include "meta/page_cache.h"
 #include "meta/protobuf.h"
 #include "meta/wire.h"
 
@@ -134,7 +133,6 @@ static void copy_page(const Mini__File__Page *message, column_room *room, mini_p
   page->decoded_bytes = message->decoded_bytes;
   page->blobs = (mini_extent){0};
   if (message->blobs) page->blobs = (mini_extent){message->blobs->distance, message->blobs->size};
-  atomic_init(&page->state, NULL);
   atomic_init(&page->items_end, 0);
 }
 
@@ -223,9 +221,5 @@ mini_status mini_column_parse(const mini_catalog *catalog, mini_bytes bytes,
 
 void mini_parsed_column_free(mini_context *context, mini_parsed_column *parsed) {
   if (!parsed) return;
-  for (uint64_t i = 0; i < parsed->column.page_count; i++) {
-    mini_page_state *state = atomic_load(&parsed->column.pages[i].state);
-    if (state) state->destroy(state);
-  }
   mini_free(context, parsed, parsed->size);
 }

@@ -4,11 +4,13 @@
  *
  * A table is a run of mini_extent. With checksums, the descriptor and each column's metadata begin
  * with protobuf field 1000 as a fixed32: c5 3e, then a CRC32C. A column's covers the rest of its
- * message; the descriptor's covers the rest of its own, then both tables and the footer. */
+ * message; the descriptor's covers the rest of its own, then both tables and the footer. The
+ * descriptor also lists the columns' checksums, so that the metadata of two files cannot be mixed.
+ */
 #ifndef MINI_META_CONTAINER_H
 #define MINI_META_CONTAINER_H
 
-#include "base/crc32c.h"
+#include "kernels/crc32c.h"
 #include "meta/column.h"
 
 #define MINI_MAGIC "LANC"

@@ -47,6 +47,7 @@ static mini_status read_miniblock(const Mini__Page__MiniBlockLayout *message, mi
       .inline_rep_index = mini_from_binary(message->inline_rep_index),
       .inline_dictionary = mini_from_binary(message->inline_dictionary),
       .chunk_checksums = message->chunk_checksums,
+      .tag = message->tag,
   };
   MINI_TRY(mini_codec_from_message(message->rep_compression, arena, &page->rep, err));
   MINI_TRY(mini_codec_from_message(message->def_compression, arena, &page->def, err));
@@ -98,6 +99,7 @@ static mini_status read_fullzip(const Mini__Page__FullZipLayout *message, mini_a
       .index_block_bytes = message->index_block_bytes,
       .block_checksums = mini_from_binary(message->block_checksums),
       .checksum_buffer = (uint32_t)message->checksum_buffer,
+      .tag = message->tag,
   };
   MINI_TRY(read_values(message->value_compression, arena, &out->fullzip.values, err));
   return read_layers(message->layers, message->n_layers, arena, out, err);
@@ -114,7 +116,8 @@ static mini_status read_blob(const Mini__Page__BlobLayout *message, mini_arena *
   mini_layout *inner = mini_arena_array(arena, 1, sizeof *inner);
   if (!inner) return mini_arena_failure(arena);
   out->kind = MINI_PAGE_BLOB;
-  out->blob = (mini_blob_layout){.inner = inner, .value_checksums = message->value_checksums};
+  out->blob = (mini_blob_layout){
+      .inner = inner, .value_checksums = message->value_checksums, .tag = message->tag};
   MINI_TRY(read_layout(message->inner_layout, arena, inner, err));
   return read_layers(message->layers, message->n_layers, arena, out, err);
 }
@@ -180,6 +183,7 @@ static mini_status write_miniblock(const mini_miniblock_layout *page, mini_arena
   message->inline_rep_index = mini_to_binary(page->inline_rep_index);
   message->inline_dictionary = mini_to_binary(page->inline_dictionary);
   message->chunk_checksums = page->chunk_checksums;
+  message->tag = page->tag;
   MINI_TRY(mini_codec_to_message(page->rep, arena, &message->rep_compression));
   MINI_TRY(mini_codec_to_message(page->def, arena, &message->def_compression));
   MINI_TRY(mini_codec_to_message(page->dictionary, arena, &message->dictionary));
@@ -224,6 +228,7 @@ static mini_status write_fullzip(const mini_fullzip_layout *page, mini_arena *ar
   message->index_block_bytes = page->index_block_bytes;
   message->block_checksums = mini_to_binary(page->block_checksums);
   message->checksum_buffer = page->checksum_buffer;
+  message->tag = page->tag;
   return mini_codec_to_message(page->values, arena, &message->value_compression);
 }
 
@@ -237,6 +242,7 @@ static mini_status write_blob(const mini_blob_layout *page, mini_arena *arena, l
   message->n_layers = node->layer_count;
   message->layers = node->layers;
   message->value_checksums = page->value_checksums;
+  message->tag = page->tag;
   return write_layout(page->inner, arena, &message->inner_layout);
 }
 

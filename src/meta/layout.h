@@ -27,11 +27,12 @@ typedef struct mini_miniblock_layout {
   uint64_t rep_index_depth;
   uint64_t items;
   bool large_chunks;
-  /* Ours, as fields 1000 to 1003. Each is empty or false where it is absent. */
+  /* Ours, as fields 1000 to 1004. Each is empty or false where it is absent. */
   mini_bytes inline_chunk_meta; /* page buffer 0 */
   mini_bytes inline_rep_index;  /* a varint for each chunk: ends << 1 | (trailer != 0) */
   mini_bytes inline_dictionary; /* page buffer 2 */
   bool chunk_checksums;         /* each chunk ends in a CRC32C of the rest of it */
+  uint32_t tag;                 /* which stands before each of those; see page/tag.h */
 } mini_miniblock_layout;
 
 typedef struct mini_fullzip_layout {
@@ -42,12 +43,13 @@ typedef struct mini_fullzip_layout {
   uint32_t items;
   uint32_t visible_items;
   const mini_codec *values;
-  /* Ours, as fields 1000 to 1003: a CRC32C for each block of buffer 0, then for each of buffer 1.
+  /* Ours, as fields 1000 to 1004: a CRC32C for each block of buffer 0, then for each of buffer 1.
    */
   uint64_t block_bytes;       /* of buffer 0; 0 without checksums */
   uint64_t index_block_bytes; /* of buffer 1 */
   mini_bytes block_checksums; /* when they are few */
   uint32_t checksum_buffer;   /* when they are many: 1 + the number of a column buffer; else 0 */
+  uint32_t tag;               /* of that buffer; see page/tag.h */
 } mini_fullzip_layout;
 
 typedef struct mini_constant_layout {
@@ -65,6 +67,7 @@ typedef struct mini_constant_layout {
 typedef struct mini_blob_layout {
   const struct mini_layout *inner; /* never another blob layout */
   bool value_checksums; /* ours, as field 1000: a CRC32C follows each value in the file */
+  uint32_t tag;         /* ours, as field 1001: a seal follows each of those; see page/tag.h */
 } mini_blob_layout;
 
 typedef enum mini_layout_kind {

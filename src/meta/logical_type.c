@@ -5,7 +5,7 @@
 
 #include "arrow/schema_format.h"
 #include "base/error.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 #include "meta/storage.h"
 
 /* Arrow spells each unit by its first letter. */
@@ -124,7 +124,8 @@ static mini_status parse_decimal(mini_bytes rest, mini_field *field, mini_arena 
   if (!take_last(&rest, &scale) || !take_last(&rest, &precision)) return MINI_CORRUPT;
   const char *format;
   MINI_TRY(print(arena, &format, "d:%.*s,%.*s,%.*s", TEXT(precision), TEXT(scale), TEXT(rest)));
-  return apply_format(format, field, arena);
+  MINI_TRY(apply_format(format, field, arena));
+  return field->width >= 16 ? MINI_OK : MINI_CORRUPT;
 }
 
 /* "unit:zone", or in the oldest files just the unit. */

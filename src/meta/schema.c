@@ -13,66 +13,12 @@ static mini_status refuse(const mini_field *field, const char *what, const char 
                    advice);
 }
 
-static mini_status check_fixed_list(const mini_field *field, uint32_t format, mini_error *err) {
-  const char *cast = "cast it to a list";
-  const mini_field *item = field->children;
-  if (field->width == 0) {
-    return refuse(field, "Lance files cannot hold a fixed-size list of size 0", cast, err);
-  }
-  switch (item->kind) {
-    case MINI_KIND_BINARY:
-    case MINI_KIND_LIST:
-    case MINI_KIND_DICTIONARY:
-      return refuse(field,
-                    "Lance files cannot hold a fixed-size list of strings, binary, lists, maps or "
-                    "dictionaries",
-                    cast, err);
-    case MINI_KIND_FIXED:
-      if (item->width > 0) return MINI_OK;
-      return refuse(field, "Lance files cannot hold a fixed-size list of 0-byte values", cast, err);
-    case MINI_KIND_STRUCT:
-      if (field->parent->kind == MINI_KIND_FIXED_LIST) {
-        return refuse(field->parent,
-                      "Lance files cannot hold a fixed-size list of fixed-size lists of structs",
-                      cast, err);
-      }
-      if (format >= MINI_FORMAT_2_2) return MINI_OK;
-      return refuse(field, "format 2.1 cannot hold a fixed-size list of structs",
-                    "write version \"2.2\", or cast it to a list", err);
-    default: return MINI_OK;
-  }
-}
-
-/* Lance splits "dict:values:keys:false" at every colon, so the values' name may hold none. */
-static mini_status check_dictionary(const mini_field *field, mini_error *err) {
-  const mini_field *values = field->children;
-  const mini_simple_type *type = mini_simple_type_by_format(values->format);
-  if (type && !strchr(type->logical_type, ':') &&
-      (values->kind == MINI_KIND_BOOL || values->kind == MINI_KIND_FIXED ||
-       values->kind == MINI_KIND_BINARY)) {
-    return MINI_OK;
-  }
-  return refuse(field,
-                "Lance files hold dictionaries of booleans, integers, floats, strings and binary "
-                "only",
-                "cast it to the type of its values", err);
-}
-
-/* Lance reads no levels for an empty struct, and so cannot tell how many a list holds. */
-static mini_status check_empty_struct(const mini_field *field, mini_error *err) {
-  for (const mini_field *at = field->parent; at; at = at->parent) {
-    if (at->kind == MINI_KIND_STRUCT) continue;
-    return refuse(field, "Lance cannot read a struct with no fields inside a list or map",
-                  "cast it to null, or give it a field", err);
-  }
-  return MINI_OK;
-}
-
 static mini_status check_field(const mini_field *field, uint32_t format, mini_error *err) {
   switch (field->kind) {
-    case MINI_KIND_FIXED_LIST: return check_fixed_list(field, format, err);
-    case MINI_KIND_DICTIONARY: return check_dictionary(field, err);
-    case MINI_KIND_STRUCT: return field->child_count ? MINI_OK : check_empty_struct(field, err);
+    case MINI_KIND_FIXED_LIST:
+      if (field->children->kind != MINI_KIND_STRUCT || format >= MINI_FORMAT_2_2) return MINI_OK;
+      return refuse(field, "format 2.1 cannot hold a fixed-size list of structs",
+                    "write version \"2.2\", or cast it to a list", err);
     case MINI_KIND_LIST:
       if (!field->map || format >= MINI_FORMAT_2_2) return MINI_OK;
       return refuse(field, "format 2.1 cannot hold a map",
@@ -149,15 +95,17 @@ static mini_status name_below(mini_field *parent, id_table *table, mini_arena *a
   return MINI_OK;
 }
 
-/* Counts on from the greatest id that was given, as Lance does, and from 0 if ids run out. */
-static void number_below(mini_field *parent, id_table *table) {
+/* Counts on from the greatest id that was given, as Lance does, and from 0 if ids run out. A
+ * placeholder that may yet be dropped waits for a second pass, so that it moves no other id. */
+static void number_below(mini_field *parent, bool placeholders, id_table *table) {
+  if (parent->original.saw_null && !placeholders) return;
   for (uint32_t i = 0; i < parent->child_count; i++) {
     mini_field *field = &parent->children[i];
     while (field->id < 0) {
       table->last = table->last == INT32_MAX ? 0 : table->last + 1;
       if (!*slot_of(table, table->last)) field->id = table->last;
     }
-    if (!mini_field_has_inner(field)) number_below(field, table);
+    if (!mini_field_has_inner(field)) number_below(field, placeholders, table);
   }
 }
 
@@ -168,7 +116,10 @@ static mini_status name_and_number(mini_field *root, mini_arena *arena, mini_err
   id_table table = {mini_alloc_zeroed(arena->context, bytes, &status), slots - 1, -1};
   if (!table.slots) return status;
   status = name_below(root, &table, arena, err);
-  if (status == MINI_OK) number_below(root, &table);
+  if (status == MINI_OK) {
+    number_below(root, false, &table);
+    number_below(root, true, &table);
+  }
   mini_free(arena->context, (void *)table.slots, bytes);
   return status;
 }

@@ -1,5 +1,6 @@
+#include "arrow/original.h"
 #include "base/error.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 #include "meta/logical_type.h"
 #include "meta/schema_message.h"
 #include "meta/storage.h"
@@ -177,6 +178,7 @@ static mini_status read_node(schema_reader *r, const Mini__File__Field *message,
   field->nullable = message->nullable && !parent->map && !map_key; /* or Arrow refuses the map */
   MINI_TRY(read_metadata(message->metadata, message->n_metadata, AS_TEXT, catalog, field, r->err));
   MINI_TRY(read_extension_name(message, catalog, field, r->err));
+  mini_field_read_note(field);
   mini_status status =
       mini_logical_type_parse(mini_from_binary(message->logical_type),
                               catalog->limits.schema_depth - depth, field, &catalog->arena, r->err);

@@ -1,5 +1,6 @@
 #include "arrow/schema_format.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
+#include "meta/schema.h"
 #include "meta/schema_message.h"
 #include "meta/storage.h"
 
@@ -176,4 +177,13 @@ mini_status mini_schema_to_message(const mini_field *root, mini_arena *arena,
   MINI_TRY(write_metadata(root, FOR_LANCE, arena, &out->metadata, &out->n_metadata));
   if (lance_sees_all(root)) return MINI_OK;
   return write_metadata(root, FOR_LIBMINI, arena, &out->given_metadata, &out->n_given_metadata);
+}
+
+mini_status mini_schema_serialize(const mini_field *root, mini_buffer *out) {
+  mini_arena scratch = mini_arena_empty(out->context);
+  Mini__File__Schema message;
+  mini_status status = mini_schema_to_message(root, &scratch, &message);
+  if (status == MINI_OK) status = mini_protobuf_append(&message.base, out);
+  mini_arena_free(&scratch);
+  return status;
 }

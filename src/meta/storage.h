@@ -8,21 +8,9 @@
 #define MINI_KEY_PACKED "lance-encoding:packed"
 #define MINI_KEY_BARE_PACKED "packed"
 #define MINI_KEY_FIELD_ID "lance:field_id"
-#define MINI_KEY_EXTENSION_NAME "ARROW:extension:name"
-#define MINI_KEY_EXTENSION_METADATA "ARROW:extension:metadata"
 
 #define MINI_EXTENSION_BFLOAT16 "lance.bfloat16"
 #define MINI_EXTENSION_BLOB_V2 "lance.blob.v2"
-#define MINI_EXTENSION_JSON "lance.json"
-
-/* `bytes` may be NULL, which is no text. */
-static inline bool mini_text_is(const mini_bytes *bytes, const char *text) {
-  return bytes && mini_bytes_equal(*bytes, (mini_bytes){(const uint8_t *)text, strlen(text)});
-}
-
-static inline bool mini_field_has_extension(const mini_field *field, const char *name) {
-  return mini_text_is(mini_field_metadata(field, MINI_KEY_EXTENSION_NAME), name);
-}
 
 static inline bool mini_field_is_large_binary(const mini_field *field) {
   return field->kind == MINI_KIND_BINARY && field->width == 8 && !field->utf8;

@@ -84,6 +84,10 @@ static mini_status write_descriptor(tail_writer *w) {
   message.length = w->tail->rows;
   message.n_buffer_checksums = w->tail->checksums ? w->tail->buffer_count : 0;
   message.buffer_checksums = (uint32_t *)w->tail->buffer_checksums;
+  message.n_column_checksums = w->tail->checksums ? w->tail->column_count : 0;
+  message.column_checksums =
+      mini_arena_array(&w->arena, message.n_column_checksums, sizeof(uint32_t));
+  if (!message.column_checksums) return mini_arena_failure(&w->arena);
   MINI_TRY(begin_message(w));
   MINI_TRY(mini_protobuf_append_field(DESCRIPTOR_SCHEMA_FIELD, &schema.base, w->out));
   return mini_protobuf_append(&message.base, w->out);
@@ -110,6 +114,17 @@ static mini_status write_column(tail_writer *w, const mini_column_draft *draft, 
   return MINI_OK;
 }
 
+/* The descriptor ends in room for the list, and the columns follow it directly. */
+static void list_column_checksums(tail_writer *w, const mini_extent *table,
+                                  uint64_t descriptor_end) {
+  uint32_t count = w->tail->column_count;
+  uint8_t *list = w->out->data + (descriptor_end - w->offset) - count * sizeof(uint32_t);
+  for (uint32_t i = 0; i < count; i++) {
+    mini_bytes message = {w->out->data + (table[i].offset - w->offset), table[i].size};
+    mini_store32(list + i * sizeof(uint32_t), mini_stored_checksum(message));
+  }
+}
+
 static mini_status write_columns(tail_writer *w, mini_footer *footer) {
   Mini__File__Empty values = MINI__FILE__EMPTY__INIT;
   Mini__File__ColumnEncoding encoding = MINI__FILE__COLUMN_ENCODING__INIT;
@@ -122,6 +137,7 @@ static mini_status write_columns(tail_writer *w, mini_footer *footer) {
   if (!table) return mini_arena_failure(&w->arena);
   footer->columns_start = position(w);
   for (uint32_t i = 0; i < count; i++) MINI_TRY(write_column(w, &w->tail->columns[i], &table[i]));
+  if (w->tail->checksums) list_column_checksums(w, table, footer->columns_start);
   footer->column_table = position(w);
   return mini_buffer_append(w->out, table, count * sizeof *table);
 }

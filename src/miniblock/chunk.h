@@ -5,7 +5,7 @@
  * Buffer 1 has the chunks, each part padded to a multiple of 8:
  *     u16 levels, [u16 rep bytes], [u16 def bytes], a word-sized size for each value buffer
  *     [rep], [def], the value buffers
- *     ours: a CRC32C of all before it, seeded with the chunk's number, in the last 4 bytes
+ *     ours: u32 the page's tag, u32 a CRC32C of all before it, seeded with the chunk's number
  * Then comes the dictionary, if any, and with lists the repetition index: for each chunk a u64 of
  * rows that end in it, and a u64 of entries that belong to a row which goes on in the next. */
 #ifndef MINI_MINIBLOCK_CHUNK_H
@@ -18,6 +18,7 @@ enum {
   MINI_CHUNKS_BUFFER = 1,
   MINI_DICTIONARY_BUFFER = 2,
   MINI_CHUNK_ALIGN = 8,
+  MINI_CHUNK_TAG_BYTES = 4,
   MINI_CHUNK_CHECKSUM_BYTES = 4,
   MINI_CHUNK_MAX_LEVELS = 65535,
   MINI_CHUNK_MAX_VALUES = 32768,

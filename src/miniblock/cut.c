@@ -8,7 +8,7 @@ enum {
   /* A point read decodes all of a chunk's levels, so chunks keep to this many where they can. */
   LEVEL_TARGET = 8192,
   LEVEL_BUFFER_MAX_BYTES = 65535,
-  /* The largest header, and the checksum with its padding. */
+  /* The largest header, and the tag and checksum. */
   CHUNK_OVERHEAD = 8 + 4 * MINI_MAX_VALUE_BUFFERS + MINI_CHUNK_ALIGN
 };
 

@@ -2,8 +2,8 @@
 #ifndef MINI_MINIBLOCK_CUT_H
 #define MINI_MINIBLOCK_CUT_H
 
-#include "codec/chunk_encoder.h"
-#include "repdef/page.h"
+#include "choice/chunk_encoder.h"
+#include "page/encoded_page.h"
 
 /* Each is an array of u64 with one more item than there are chunks. */
 typedef struct mini_cuts {

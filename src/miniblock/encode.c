@@ -1,10 +1,11 @@
-#include "base/crc32c.h"
 #include "base/cursor.h"
 #include "base/error.h"
-#include "codec/levels.h"
+#include "choice/levels.h"
+#include "kernels/crc32c.h"
 #include "miniblock/chunk.h"
 #include "miniblock/cut.h"
 #include "miniblock/miniblock.h"
+#include "page/tag.h"
 
 enum { INLINE_INDEX = 2, REP_INDEX = 3 }; /* owned buffers, beside the words and the chunks */
 
@@ -14,6 +15,7 @@ typedef struct encoder {
   mini_miniblock_layout *layout;
   mini_chunk_encoder *values;
   mini_cuts cuts;
+  uint64_t digest; /* of the chunks so far */
 } encoder;
 
 static mini_range chunk_of(const mini_buffer *cuts, uint64_t chunk) {
@@ -53,18 +55,28 @@ static mini_status append_levels(const encoder *self, const mini_codec *codec,
   return mini_buffer_pad(out, MINI_CHUNK_ALIGN);
 }
 
-/* The checksum goes in the padding of the last value buffer, if that has the room. */
-static mini_status append_checksum(const encoder *self, uint64_t chunk, uint64_t start,
-                                   uint64_t last_size) {
+/* The tag is not known yet. So the CRC is taken as far as the tag, while the chunk is in cache, and
+ * left in its place for seal_chunks() to go on from. */
+static mini_status begin_checksum(encoder *self, uint64_t chunk, uint64_t start) {
   mini_buffer *out = &self->page->owned[MINI_CHUNKS_BUFFER];
-  if (mini_round_up(last_size, MINI_CHUNK_ALIGN) - last_size < MINI_CHUNK_CHECKSUM_BYTES) {
-    MINI_TRY(mini_buffer_append_zeros(out, MINI_CHUNK_ALIGN));
+  uint32_t cpu = self->input->work->context->cpu;
+  uint32_t trailer[] = {0, mini_crc32c(cpu, (uint32_t)chunk, out->data + start, out->size - start)};
+  self->digest = mini_tag_digest(self->digest, trailer[1]);
+  return mini_buffer_append(out, trailer, sizeof trailer);
+}
+
+static void seal_chunks(const encoder *self) {
+  uint32_t cpu = self->input->work->context->cpu;
+  uint32_t tag = self->layout->tag = mini_tag_of(self->digest);
+  mini_bytes words = mini_buffer_bytes(&self->page->owned[MINI_WORDS_BUFFER]);
+  size_t width = mini_chunk_word_bytes(self->layout);
+  uint8_t *end = self->page->owned[MINI_CHUNKS_BUFFER].data;
+  for (size_t at = 0; at < words.size; at += width) {
+    end += ((mini_load_uint(words.data + at, width) >> 4) + 1) * MINI_CHUNK_ALIGN;
+    uint8_t *crc = end - MINI_CHUNK_CHECKSUM_BYTES;
+    mini_store32(crc - MINI_CHUNK_TAG_BYTES, tag);
+    mini_store32(crc, mini_crc32c(cpu, mini_load32(crc), &tag, sizeof tag));
   }
-  uint64_t covered = out->size - start - MINI_CHUNK_CHECKSUM_BYTES;
-  mini_store32(
-      out->data + start + covered,
-      mini_crc32c(self->input->work->context->cpu, (uint32_t)chunk, out->data + start, covered));
-  return MINI_OK;
 }
 
 static mini_status append_word(const encoder *self, uint64_t chunk, uint64_t bytes) {
@@ -77,7 +89,7 @@ static mini_status append_word(const encoder *self, uint64_t chunk, uint64_t byt
   return mini_buffer_append(&self->page->owned[MINI_WORDS_BUFFER], &word, width);
 }
 
-static mini_status append_chunk(const encoder *self, uint64_t chunk) {
+static mini_status append_chunk(encoder *self, uint64_t chunk) {
   const mini_levels *levels = self->input->levels;
   const mini_miniblock_layout *layout = self->layout;
   mini_range entries = chunk_of(&self->cuts.levels, chunk);
@@ -94,16 +106,14 @@ static mini_status append_chunk(const encoder *self, uint64_t chunk) {
                              out, sizes));
   size_t width = mini_chunk_word_bytes(layout);
   for (uint64_t i = 0; i < layout->value_buffers; i++) {
-    mini_store(out->data + header + i * width, width, sizes[i]);
+    mini_store_uint(out->data + header + i * width, width, sizes[i]);
   }
-  if (layout->chunk_checksums) {
-    MINI_TRY(append_checksum(self, chunk, start, sizes[layout->value_buffers - 1]));
-  }
+  if (layout->chunk_checksums) MINI_TRY(begin_checksum(self, chunk, start));
   return append_word(self, chunk, out->size - start);
 }
 
 /* The first chunks tell roughly how large all will be, which saves growing by steps. */
-static mini_status append_chunks(const encoder *self) {
+static mini_status append_chunks(encoder *self) {
   enum { SAMPLE = 4 };
   uint64_t count = mini_cuts_count(&self->cuts);
   mini_buffer *out = &self->page->owned[MINI_CHUNKS_BUFFER];
@@ -163,6 +173,7 @@ static mini_status encode_page(encoder *self, const mini_chunk_format *format) {
   MINI_TRY(choose_level_codec(self, input->levels->rep, &layout->rep));
   MINI_TRY(choose_level_codec(self, input->levels->def, &layout->def));
   MINI_TRY(append_chunks(self));
+  if (layout->chunk_checksums) seal_chunks(self);
   /* The layout and buffer 0 share the one copy of the words. */
   layout->inline_chunk_meta = mini_buffer_bytes(&page->owned[MINI_WORDS_BUFFER]);
   mini_page_add_buffer(input, page, layout->inline_chunk_meta, false);
@@ -171,7 +182,7 @@ static mini_status encode_page(encoder *self, const mini_chunk_format *format) {
   return layout->rep ? add_rep_index(self) : MINI_OK;
 }
 
-mini_status mini_miniblock_encode(const mini_page_input *input, bool dictionary_or_nothing,
+mini_status mini_miniblock_encode(const mini_page_input *input, mini_chunk_demand demand,
                                   mini_encoded_page *page) {
   mini_buffer empty = mini_buffer_empty(input->work->context);
   encoder self = {.input = input, .page = page, .cuts = {empty, empty}};
@@ -179,7 +190,7 @@ mini_status mini_miniblock_encode(const mini_page_input *input, bool dictionary_
                                 .hints = input->hints,
                                 .format = input->format,
                                 .values_per_chunk = mini_values_per_chunk(input),
-                                .dictionary_or_nothing = dictionary_or_nothing};
+                                .demand = demand};
   mini_chunk_format format = {0};
   mini_status status =
       mini_chunk_encoder_create(input->work, &request, input->arena, &self.values, &format);

@@ -4,11 +4,16 @@
 #include "miniblock/chunk.h"
 #include "miniblock/table.h"
 
-static mini_status check_layout(const mini_reading *reading, const mini_stored_page *stored) {
+static mini_status check_layout(const mini_read_worker *worker, const mini_stored_page *stored) {
   const mini_miniblock_layout *layout = &stored->layout.miniblock;
-  mini_error *err = reading->work.err;
+  mini_error *err = worker->work.err;
   bool lists = stored->nesting.max_rep > 0;
-  if (layout->large_chunks != (reading->catalog->format == MINI_FORMAT_2_2)) {
+  if (!layout->large_chunks && worker->catalog->format == MINI_FORMAT_2_2) {
+    return mini_fail(err, MINI_UNSUPPORTED,
+                     "the page has the draft of format 2.2 that pylance 1.0 wrote, and later "
+                     "releases refuse; rewrite the file as 2.1 with the release that wrote it");
+  }
+  if (layout->large_chunks != (worker->catalog->format == MINI_FORMAT_2_2)) {
     return mini_fail(err, MINI_CORRUPT, "the page's chunk size does not suit the file's version");
   }
   if ((layout->rep != NULL) != lists || layout->rep_index_depth != lists) {
@@ -26,13 +31,13 @@ static mini_status check_layout(const mini_reading *reading, const mini_stored_p
 }
 
 /* A buffer that the layout may repeat. Verifying reads it regardless, and compares the two. */
-static mini_status load(mini_reading *reading, const mini_stored_page *stored, uint32_t index,
+static mini_status load(mini_read_worker *worker, const mini_stored_page *stored, uint32_t index,
                         mini_bytes inlined, const char *what, mini_bytes *out) {
   *out = inlined;
-  if (inlined.size && !reading->verifying) return MINI_OK;
-  MINI_TRY(mini_page_fetch_buffer(reading, stored, index, what, out));
+  if (inlined.size && !worker->verifying) return MINI_OK;
+  MINI_TRY(mini_page_fetch_buffer(worker, stored, index, what, out));
   if (inlined.size == 0 || mini_bytes_equal(inlined, *out)) return MINI_OK;
-  return mini_fail(reading->work.err, MINI_CORRUPT, "%s differs from its inline copy", what);
+  return mini_fail(worker->work.err, MINI_CORRUPT, "%s differs from its inline copy", what);
 }
 
 static mini_status place_chunks(mini_miniblock_reader *self, mini_bytes words, mini_error *err) {
@@ -41,7 +46,7 @@ static mini_status place_chunks(mini_miniblock_reader *self, mini_bytes words, m
   uint64_t offset = 0;
   uint64_t value = 0;
   for (uint64_t i = 0; i < self->chunk_count; i++) {
-    uint64_t word = mini_load(words.data + i * width, width);
+    uint64_t word = mini_load_uint(words.data + i * width, width);
     self->chunks[i] = (mini_chunk_place){offset, value, value, false};
     offset += ((word >> 4) + 1) * MINI_CHUNK_ALIGN;
     if (i + 1 < self->chunk_count) value += (uint64_t)1 << (word & 15);
@@ -55,22 +60,22 @@ static mini_status place_chunks(mini_miniblock_reader *self, mini_bytes words, m
                    offset, value, size, layout->items);
 }
 
-static mini_status load_words(mini_reading *reading, mini_miniblock_reader *self,
+static mini_status load_words(mini_read_worker *worker, mini_miniblock_reader *self,
                               mini_arena *arena) {
   const mini_miniblock_layout *layout = &self->stored->layout.miniblock;
   mini_bytes words;
-  MINI_TRY(load(reading, self->stored, MINI_WORDS_BUFFER, layout->inline_chunk_meta,
+  MINI_TRY(load(worker, self->stored, MINI_WORDS_BUFFER, layout->inline_chunk_meta,
                 "the chunk table", &words));
   self->chunk_count = words.size / mini_chunk_word_bytes(layout);
   uint64_t most = self->stored->page->buffers[MINI_CHUNKS_BUFFER].size / MINI_CHUNK_ALIGN;
   if (self->chunk_count == 0 || self->chunk_count > most ||
       words.size % mini_chunk_word_bytes(layout)) {
-    return mini_fail(reading->work.err, MINI_CORRUPT,
+    return mini_fail(worker->work.err, MINI_CORRUPT,
                      "the chunk table has %zu bytes, which cannot be right", words.size);
   }
   self->chunks = mini_arena_alloc(arena, (self->chunk_count + 1) * sizeof *self->chunks);
   if (!self->chunks) return mini_arena_failure(arena);
-  return place_chunks(self, words, reading->work.err);
+  return place_chunks(self, words, worker->work.err);
 }
 
 /* Takes one chunk's entry off either form of the index, as `ends << 1 | goes on`. */
@@ -111,26 +116,26 @@ static bool same_index(mini_bytes stored, mini_bytes inlined) {
   return stored.size == inlined.size;
 }
 
-static mini_status load_rep_index(mini_reading *reading, mini_miniblock_reader *self) {
+static mini_status load_rep_index(mini_read_worker *worker, mini_miniblock_reader *self) {
   const mini_stored_page *stored = self->stored;
   mini_bytes index = stored->layout.miniblock.inline_rep_index;
-  bool inlined = index.size && !reading->verifying;
+  bool inlined = index.size && !worker->verifying;
   if (!inlined) {
     mini_bytes copy = index;
-    MINI_TRY(mini_page_fetch_buffer(reading, stored, stored->page->buffer_count - 1,
+    MINI_TRY(mini_page_fetch_buffer(worker, stored, stored->page->buffer_count - 1,
                                     "the repetition index", &index));
     if (copy.size && !same_index(index, copy)) {
-      return mini_fail(reading->work.err, MINI_CORRUPT,
+      return mini_fail(worker->work.err, MINI_CORRUPT,
                        "the repetition index differs from its inline copy");
     }
   }
   if (place_rows(self, index, inlined)) return MINI_OK;
-  return mini_fail(reading->work.err, MINI_CORRUPT,
+  return mini_fail(worker->work.err, MINI_CORRUPT,
                    "the repetition index does not add up to %" PRIu64 " rows in %" PRIu64 " chunks",
                    stored->page->rows, self->chunk_count);
 }
 
-static mini_status create_decoder(mini_reading *reading, mini_miniblock_reader *self,
+static mini_status create_decoder(mini_read_worker *worker, mini_miniblock_reader *self,
                                   mini_arena *arena) {
   const mini_miniblock_layout *layout = &self->stored->layout.miniblock;
   mini_chunk_format format = {.codec = layout->values,
@@ -138,39 +143,39 @@ static mini_status create_decoder(mini_reading *reading, mini_miniblock_reader *
                               .dictionary_codec = layout->dictionary,
                               .dictionary_items = layout->dictionary_items};
   if (layout->dictionary) {
-    MINI_TRY(load(reading, self->stored, MINI_DICTIONARY_BUFFER, layout->inline_dictionary,
+    MINI_TRY(load(worker, self->stored, MINI_DICTIONARY_BUFFER, layout->inline_dictionary,
                   "the dictionary", &format.dictionary));
   }
-  return mini_chunk_decoder_create(&reading->work, self->stored->field, &format, arena,
+  return mini_chunk_decoder_create(&worker->work, self->stored->field, &format, arena,
                                    &self->decoder);
 }
 
 /* Asks at once for all the buffers that opening will need, so that they share a round trip. */
-static mini_status ask_for_buffers(mini_reading *reading, const mini_stored_page *stored) {
+static mini_status ask_for_buffers(mini_read_worker *worker, const mini_stored_page *stored) {
   const mini_miniblock_layout *layout = &stored->layout.miniblock;
   const mini_page *page = stored->page;
   for (uint32_t i = 0; i < page->buffer_count; i++) {
     mini_bytes inlined = layout->inline_rep_index;
     if (i == MINI_WORDS_BUFFER) inlined = layout->inline_chunk_meta;
     if (i == MINI_DICTIONARY_BUFFER && layout->dictionary) inlined = layout->inline_dictionary;
-    if (i == MINI_CHUNKS_BUFFER || (inlined.size && !reading->verifying)) continue;
-    MINI_TRY(mini_fetch_later(reading->fetcher, page->buffers[i].offset, page->buffers[i].size,
-                              reading->work.err));
+    if (i == MINI_CHUNKS_BUFFER || (inlined.size && !worker->verifying)) continue;
+    MINI_TRY(mini_fetch_later(worker->fetcher, page->buffers[i].offset, page->buffers[i].size,
+                              worker->work.err));
   }
   return MINI_OK;
 }
 
-mini_status mini_miniblock_open(mini_reading *reading, const mini_stored_page *stored,
+mini_status mini_miniblock_open(mini_read_worker *worker, const mini_stored_page *stored,
                                 mini_arena *arena, mini_miniblock_reader **out) {
-  MINI_TRY(check_layout(reading, stored));
-  if (reading->fetcher->gathering) MINI_TRY(ask_for_buffers(reading, stored));
+  MINI_TRY(check_layout(worker, stored));
+  if (worker->fetcher->gathering) MINI_TRY(ask_for_buffers(worker, stored));
   mini_miniblock_reader *self = *out = mini_arena_array(arena, 1, sizeof *self);
   if (!self) return mini_arena_failure(arena);
   self->stored = stored;
-  MINI_TRY(load_words(reading, self, arena));
-  if (stored->nesting.max_rep) MINI_TRY(load_rep_index(reading, self));
+  MINI_TRY(load_words(worker, self, arena));
+  if (stored->nesting.max_rep) MINI_TRY(load_rep_index(worker, self));
   self->chunks_per_row = (double)self->chunk_count / (double)mini_max(stored->page->rows, 1);
-  return create_decoder(reading, self, arena);
+  return create_decoder(worker, self, arena);
 }
 
 void mini_miniblock_close(mini_miniblock_reader *reader) {

@@ -1,23 +1,12 @@
 #include "primitive/column_writer.h"
 
-#include "base/crc32c.h"
+#include "fullzip/fullzip.h"
+#include "kernels/crc32c.h"
 #include "primitive/descriptors.h"
 #include "stats/statistics.h"
 
-enum {
-  MOST_INLINE_BYTES = 32 * 1024, /* of one dictionary or repetition index */
-  MOST_INLINE_CHECKSUM_BYTES = 1024,
-  INLINE_SHARE = 1024 /* a byte may be inlined for every so many written */
-};
-
-/* Every open reads all that is inlined, so the total is kept to a sliver of the file. */
-static void keep_inline_if_small(mini_destination *to, mini_bytes *bytes, uint64_t most) {
-  if (bytes->size <= most &&
-      to->inlined + bytes->size <= to->inline_allowance + to->output.position / INLINE_SHARE) {
-    to->inlined += bytes->size;
-  } else {
-    *bytes = (mini_bytes){0};
-  }
+static void keep_inline_if_small(mini_destination *to, mini_bytes *bytes) {
+  if (!mini_inline(&to->inlining, bytes->size, to->output.position)) *bytes = (mini_bytes){0};
 }
 
 /* Gives 1 + the buffer's number. */
@@ -34,15 +23,16 @@ static mini_status add_column_buffer(mini_column_writer *column, mini_bytes byte
 static mini_status limit_inlining(mini_column_writer *column, mini_layout *layout,
                                   mini_destination *to, mini_error *err) {
   if (layout->kind == MINI_PAGE_MINIBLOCK) {
-    keep_inline_if_small(to, &layout->miniblock.inline_rep_index, MOST_INLINE_BYTES);
-    keep_inline_if_small(to, &layout->miniblock.inline_dictionary, MOST_INLINE_BYTES);
+    keep_inline_if_small(to, &layout->miniblock.inline_rep_index);
+    keep_inline_if_small(to, &layout->miniblock.inline_dictionary);
   }
   if (layout->kind != MINI_PAGE_FULLZIP ||
-      layout->fullzip.block_checksums.size <= MOST_INLINE_CHECKSUM_BYTES) {
+      mini_checksums_stay_inline(layout->fullzip.block_checksums.size)) {
     return MINI_OK;
   }
   mini_bytes checksums = layout->fullzip.block_checksums;
   layout->fullzip.block_checksums = (mini_bytes){0};
+  layout->fullzip.tag = mini_blocks_tag(to->scratch.context->cpu, checksums);
   return add_column_buffer(column, checksums, to, &layout->fullzip.checksum_buffer, err);
 }
 
@@ -74,23 +64,23 @@ static mini_status write_page(mini_column_writer *column, const mini_encoded_pag
   return MINI_OK;
 }
 
-static mini_status write_blob(const mini_workspace *work, bool checksums, mini_bytes value,
-                              mini_output *output, uint64_t *position) {
-  MINI_TRY(mini_output_buffer(output, value, position, work->err));
-  if (!checksums) return MINI_OK;
-  uint8_t crc[MINI_BLOB_CHECKSUM_BYTES];
-  mini_store32(crc, mini_crc32c(work->context->cpu, 0, value.data, value.size));
-  return mini_output_append(output, (mini_bytes){crc, sizeof crc}, work->err);
+static mini_status write_blob(const mini_workspace *work, const mini_encoded *encoded,
+                              uint64_t slot, mini_output *output, uint64_t *position) {
+  MINI_TRY(
+      mini_output_buffer(output, mini_view_bytes(&encoded->values, slot), position, work->err));
+  if (!encoded->blob_checksums) return MINI_OK;
+  uint32_t crc = encoded->blob_checksums[slot];
+  uint32_t trailer[] = {crc, mini_blob_seal(work->context->cpu, encoded->blob_tag, crc, *position)};
+  return mini_output_append(output, (mini_bytes){(uint8_t *)trailer, sizeof trailer}, work->err);
 }
 
-static mini_status write_blobs(const mini_workspace *work, bool checksums,
-                               const mini_encoded *encoded, mini_output *output,
-                               mini_array *descriptors) {
+static mini_status write_blobs(const mini_workspace *work, const mini_encoded *encoded,
+                               mini_output *output, mini_array *descriptors) {
   const uint16_t *def = encoded->levels.def;
   for (uint64_t i = 0; i < encoded->values.length; i++) {
     mini_bytes value = mini_view_bytes(&encoded->values, i);
     uint64_t parts[] = {def ? (uint64_t)def[i] << MINI_BLOB_DEF_SHIFT : 0, value.size};
-    if (value.size) MINI_TRY(write_blob(work, checksums, value, output, &parts[0]));
+    if (value.size) MINI_TRY(write_blob(work, encoded, i, output, &parts[0]));
     for (size_t part = 0; part < 2; part++) {
       MINI_TRY(mini_array_append_value(&descriptors->children[part],
                                        (mini_bytes){(uint8_t *)&parts[part], 8}));
@@ -105,19 +95,20 @@ static mini_status write_blob_page(mini_workspace *work, mini_column_writer *col
                                    mini_encoded *inner, mini_destination *to) {
   const mini_column_settings *outer = &column->settings;
   mini_extent blobs = {.offset = to->output.position};
-  MINI_TRY(write_blobs(work, outer->checksums, encoded, &to->output, table->children));
+  MINI_TRY(write_blobs(work, encoded, &to->output, table->children));
   blobs.size = to->output.position - blobs.offset;
   column->bytes += blobs.size;
   mini_view views[4];
   mini_segment all = {mini_array_view(table, views), {0, table->children->length}};
   mini_column_settings settings = {
       .leaf = table->field->children, .format = outer->format, .checksums = outer->checksums};
-  MINI_TRY(mini_encode_pages(work, &settings, &all, 1, column->rows, inner));
+  mini_page_rows rows = {.segments = &all, .segment_count = 1, .first_row = column->rows};
+  MINI_TRY(mini_encode_pages(work, &settings, &rows, inner));
   inner->pages->rows /= mini_nesting_spread(outer->leaf); /* it has counted values */
   mini_layout layout = {.kind = MINI_PAGE_BLOB,
                         .layers = encoded->levels.nesting.kinds,
                         .layer_count = encoded->levels.nesting.count,
-                        .blob = {&inner->pages->layout, outer->checksums}};
+                        .blob = {&inner->pages->layout, outer->checksums, encoded->blob_tag}};
   return write_page(column, inner->pages, layout, blobs, to, work->err);
 }
 
@@ -155,13 +146,27 @@ mini_status mini_column_write(mini_workspace *work, mini_column_writer *column,
   if (encoded->zones.size == 0) return MINI_OK;
   MINI_TRY(mini_buffer_append(&column->zones, encoded->zones.data, encoded->zones.size));
   if (!has_one_value_a_row(leaf)) return mini_zones_fold(leaf, &column->zones, work->err);
-  to->metadata_bytes += encoded->zones.size;
+  to->statistics_bytes += encoded->zones.size;
   return MINI_OK;
+}
+
+/* The nulls so far were those of a placeholder, which has been dropped (arrow/original.h). Lance
+ * would take them for the struct's own, so their pages are forgotten, and their levels left unused.
+ */
+static mini_status restate_empty_struct(mini_column_writer *column, mini_destination *to,
+                                        mini_error *err) {
+  mini_encoded_page page = {.rows = column->rows};
+  column->rows = column->bytes = column->nulls = column->zones.size = column->draft->pages.size = 0;
+  return write_page(column, &page, mini_empty_struct_layout(), (mini_extent){0, 0}, to, err);
 }
 
 mini_status mini_column_finish(mini_workspace *work, mini_column_writer *column,
                                mini_destination *to) {
-  if (column->zones.size == 0 || !has_one_value_a_row(column->settings.leaf)) return MINI_OK;
+  const mini_field *leaf = column->settings.leaf;
+  if (leaf->kind == MINI_KIND_STRUCT && leaf->child_count == 0 && column->nulls > 0) {
+    return restate_empty_struct(column, to, work->err);
+  }
+  if (column->zones.size == 0 || !has_one_value_a_row(leaf)) return MINI_OK;
   mini_bytes zones = mini_buffer_bytes(&column->zones);
   column->draft->statistics_checksum = mini_crc32c(work->context->cpu, 0, zones.data, zones.size);
   return add_column_buffer(column, zones, to, &column->draft->statistics_buffer, work->err);

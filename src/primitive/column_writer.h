@@ -2,6 +2,7 @@
 #ifndef MINI_PRIMITIVE_COLUMN_WRITER_H
 #define MINI_PRIMITIVE_COLUMN_WRITER_H
 
+#include "choice/sizes.h"
 #include "io/sink.h"
 #include "meta/tail.h"
 #include "primitive/encode.h"
@@ -9,9 +10,10 @@
 /* What all of a file's columns write to. */
 typedef struct mini_destination {
   mini_output output;
-  uint64_t inline_allowance; /* bytes that may be inlined, beyond a share of those written */
-  uint64_t inlined;
-  uint64_t metadata_bytes; /* gathered so far */
+  mini_inlining inlining;
+  /* Gathered so far: */
+  uint64_t metadata_bytes;
+  uint64_t statistics_bytes;
   mini_buffer scratch;
 } mini_destination;
 

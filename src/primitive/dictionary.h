@@ -8,7 +8,7 @@
 
 /* `interner` is over the array's child, and is kept from page to page. Entries that the keys cannot
  * tell apart, or differing dictionaries of an ordered field, give MINI_TOO_BIG. */
-mini_status mini_dictionary_read(mini_reading *reading, const mini_open_page *page, mini_rows rows,
-                                 mini_interner *interner, mini_array *out);
+mini_status mini_dictionary_read(mini_read_worker *worker, const mini_open_page *page,
+                                 mini_rows rows, mini_interner *interner, mini_array *out);
 
 #endif

@@ -1,11 +1,13 @@
 #include "primitive/encode.h"
 
 #include "base/error.h"
+#include "choice/old_readers.h"
 #include "codec/value_codec.h"
 #include "constant/constant.h"
 #include "fullzip/fullzip.h"
+#include "kernels/crc32c.h"
 #include "miniblock/miniblock.h"
-#include "primitive/choose.h"
+#include "page/tag.h"
 #include "primitive/gather.h"
 #include "stats/statistics.h"
 
@@ -13,8 +15,9 @@ typedef struct encoder {
   mini_workspace *work;
   const mini_column_settings *settings;
   mini_shred_request request;
-  uint64_t first_row;
+  const mini_page_rows *rows;
   uint64_t longest; /* value, as far as is known */
+  mini_chunk_demand demand;
   mini_encoded *out;
 } encoder;
 
@@ -75,15 +78,28 @@ static mini_status refuse_row(const encoder *self, const mini_piece *piece) {
                    "row %" PRIu64 " has %" PRIu64
                    " levels and too few values to cut them into chunks"
                    " (the budget is %" PRIu64 " levels), and full-zip cannot hold its values; %s",
-                   self->first_row + piece->rows.start, mini_range_size(piece->levels),
+                   self->rows->first_row + piece->rows.start, mini_range_size(piece->levels),
                    self->out->levels.budget, remedy);
 }
 
-/* Lance 0.38 misreads an all-null page in which a row has several entries. */
+/* Whether a batch gave the page a dictionary with entries. An all-null page would lose them. */
+static bool has_categories(const mini_page_input *input) {
+  if (input->values.field->kind != MINI_KIND_DICTIONARY || input->values.length == 0) return false;
+  const mini_value_run *runs = (const mini_value_run *)input->levels->runs.data;
+  for (size_t i = 0; i < input->levels->runs.size / sizeof *runs; i++) {
+    const mini_view *entries = runs[i].leaf->children;
+    if (mini_view_nulls(entries, (mini_range){0, entries->length}) < entries->length) return true;
+  }
+  return false;
+}
+
 static bool suits_all_null(const mini_page_input *input) {
-  return input->nulls == input->values.length &&
-         (input->format != MINI_FORMAT_2_1 ||
-          mini_range_size(input->piece->levels) == mini_page_length(input));
+  return input->nulls == input->values.length && !has_categories(input) &&
+         mini_readers_take_all_null(mini_page_length(input), mini_range_size(input->piece->levels));
+}
+
+static bool suits_constant(const encoder *self, const mini_page_input *input) {
+  return mini_prefers_constant(self->settings, &input->values, input->levels->def != NULL);
 }
 
 static mini_status encode_planned(const encoder *self, const mini_page_input *input,
@@ -95,35 +111,34 @@ static mini_status encode_planned(const encoder *self, const mini_page_input *in
     return refuse_row(self, input->piece);
   }
   if (suits_all_null(input)) return mini_all_null_encode(input, page);
-  if (mini_constant_suits(input)) return mini_constant_encode(input, page);
-  return mini_miniblock_encode(input, false, page);
+  if (suits_constant(self, input)) return mini_constant_encode(input, page);
+  return mini_miniblock_encode(input, self->demand, page);
 }
 
 static mini_status encode_wide(const encoder *self, const mini_page_input *input,
                                mini_encoded_page *page) {
   const mini_column_settings *settings = self->settings;
   if (suits_all_null(input)) return mini_all_null_encode(input, page);
-  if (mini_constant_suits(input)) return mini_constant_encode(input, page);
+  if (suits_constant(self, input)) return mini_constant_encode(input, page);
   if (settings->leaf->child_count == 0 && settings->hints.layout != MINI_WANT_FULLZIP &&
       input->levels->plan.kind == MINI_PLAN_FITS) {
-    MINI_TRY(mini_miniblock_encode(input, true, page));
+    MINI_TRY(mini_miniblock_encode(input, MINI_DICTIONARY_IF_IT_PAYS, page));
     if (page->buffer_count) return MINI_OK;
   }
   return mini_fullzip_encode(input, page);
 }
 
-/* A struct without fields takes a page that means nothing, whatever its depth. */
+/* The page means nothing, and is the same at any depth. */
+mini_layout mini_empty_struct_layout(void) {
+  static const uint8_t one_nullable_layer[] = {MINI_LAYER_NULLABLE_ITEM};
+  return (mini_layout){.kind = MINI_PAGE_CONSTANT, .layers = one_nullable_layer, .layer_count = 1};
+}
+
 static mini_status encode_without_values(const encoder *self, const mini_page_input *input,
                                          mini_encoded_page *page) {
-  static const uint8_t one_nullable_layer[] = {MINI_LAYER_NULLABLE_ITEM};
   if (self->settings->leaf->kind == MINI_KIND_NULL) return mini_all_null_encode(input, page);
-  if (input->nulls) {
-    return mini_fail(self->work->err, MINI_UNSUPPORTED,
-                     "the format cannot hold a null in or around a struct that has no fields");
-  }
-  page->layout = mini_page_layout(input, MINI_PAGE_CONSTANT);
-  page->layout.layers = one_nullable_layer;
-  page->layout.layer_count = 1;
+  assert(input->nulls == 0); /* a struct that may have some has a placeholder */
+  page->layout = mini_empty_struct_layout();
   return MINI_OK;
 }
 
@@ -162,9 +177,11 @@ static mini_status encode_values(encoder *self) {
   }
   self->longest = mini_longest_value(self->settings, &out->values);
   bool fits = chunk_budget(self, &out->levels.nesting) != 0;
-  bool zipped =
-      mini_prefers_fullzip(self->settings, &out->values, out->value_count - out->null_count, fits);
-  if (!fits && !zipped) {
+  bool keyed = !fits && mini_prefers_keys(leaf);
+  if (keyed) self->demand = MINI_DICTIONARY_ALWAYS;
+  bool zipped = !keyed && mini_prefers_fullzip(self->settings, &out->values,
+                                               out->value_count - out->null_count, fits);
+  if (!fits && !zipped && !keyed) {
     return mini_fail(
         self->work->err, MINI_UNSUPPORTED,
         "values of %" PRIu64 " bytes fit in no chunk, and full-zip cannot hold this type%s",
@@ -186,39 +203,51 @@ static void release_input(mini_encoded *out) {
   out->copy = NULL;
 }
 
+static mini_status checksum_blobs(mini_encoded *out) {
+  uint32_t *crcs = mini_arena_array(&out->arena, out->values.length, sizeof *crcs);
+  if (!crcs) return mini_arena_failure(&out->arena);
+  uint64_t digest = 0;
+  for (uint64_t i = 0; i < out->values.length; i++) {
+    mini_bytes value = mini_view_bytes(&out->values, i);
+    crcs[i] = mini_crc32c(out->arena.context->cpu, 0, value.data, value.size);
+    digest = mini_tag_digest(digest, crcs[i]);
+  }
+  out->blob_checksums = crcs;
+  out->blob_tag = mini_tag_of(digest);
+  return MINI_OK;
+}
+
 static mini_status encode(encoder *self) {
   mini_encoded *out = self->out;
   const mini_column_settings *settings = self->settings;
   MINI_TRY(shred(self));
-  MINI_TRY(mini_gather_values(self->work, settings->leaf, &out->levels, &out->arena, &out->copy,
-                              &out->values));
+  MINI_TRY(mini_gather_values(self->work, settings->leaf, &out->levels, self->rows->stored,
+                              &out->arena, &out->copy, &out->values));
   out->value_count = out->values.length;
   out->null_count = mini_view_nulls(&out->values, (mini_range){0, out->value_count});
   if (settings->statistics)
     MINI_TRY(mini_zones_append(self->work->context, &out->values, &out->zones));
-  if (settings->leaf->storage == MINI_STORED_BLOB) return MINI_OK;
+  if (settings->leaf->storage == MINI_STORED_BLOB)
+    return settings->checksums ? checksum_blobs(out) : MINI_OK;
   MINI_TRY(encode_values(self));
   release_input(out);
   return MINI_OK;
 }
 
 mini_status mini_encode_pages(mini_workspace *work, const mini_column_settings *settings,
-                              const mini_segment *segments, size_t segment_count,
-                              uint64_t first_row, mini_encoded *out) {
+                              const mini_page_rows *rows, mini_encoded *out) {
   *out = (mini_encoded){.arena = mini_arena_empty(work->context),
                         .zones = mini_buffer_empty(work->context)};
-  bool old_format = settings->format == MINI_FORMAT_2_1;
   encoder self = {.work = work,
                   .settings = settings,
                   .request = {.leaf = settings->leaf,
-                              .segments = segments,
-                              .segment_count = segment_count,
-                              /* Lance 0.38 needs every page of a list to declare the same. */
-                              .declare_all_nulls = old_format && mini_field_in_list(settings->leaf),
+                              .segments = rows->segments,
+                              .segment_count = rows->segment_count,
+                              .declare_all_nulls =
+                                  mini_readers_need_all_nulls(settings->leaf, settings->format),
                               .budget = plan_budget,
-                              .budget_state = &self,
-                              .chunk_nested_gaps = old_format},
-                  .first_row = first_row,
+                              .budget_state = &self},
+                  .rows = rows,
                   .longest = mini_expected_longest(settings->leaf),
                   .out = out};
   mini_status status = encode(&self);
@@ -226,7 +255,7 @@ mini_status mini_encode_pages(mini_workspace *work, const mini_column_settings *
   return mini_fail(work->err, MINI_UNSUPPORTED,
                    "from row %" PRIu64
                    " on, a page would pass 2 GiB of strings; cast to a large type",
-                   first_row);
+                   rows->first_row);
 }
 
 void mini_encoded_free(mini_encoded *encoded) {

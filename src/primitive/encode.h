@@ -4,15 +4,9 @@
 #define MINI_PRIMITIVE_ENCODE_H
 
 #include "arrow/array.h"
-#include "repdef/page.h"
-
-typedef struct mini_column_settings {
-  const mini_field *leaf;
-  mini_hints hints;
-  uint32_t format;
-  bool checksums;
-  bool statistics;
-} mini_column_settings;
+#include "choice/layout.h"
+#include "page/encoded_page.h"
+#include "primitive/gather.h"
 
 /* It may point into the batches, which must outlive it. */
 typedef struct mini_encoded {
@@ -26,12 +20,25 @@ typedef struct mini_encoded {
   mini_levels levels;
   mini_view values;
   mini_array *copy;
+  /* Of a blob column with checksums: a CRC of each value, and the page's tag. */
+  uint32_t *blob_checksums;
+  uint32_t blob_tag;
 } mini_encoded;
 
-/* `first_row` is the file's, for messages. The caller frees `out`, after a failure too. */
+/* Segments that have the same dictionary share one view of it. */
+typedef struct mini_page_rows {
+  const mini_segment *segments;
+  size_t segment_count;
+  uint64_t first_row;         /* in the file, for messages */
+  mini_stored_entries stored; /* of a dictionary field */
+} mini_page_rows;
+
+/* The caller frees `out`, after a failure too. */
 mini_status mini_encode_pages(mini_workspace *work, const mini_column_settings *settings,
-                              const mini_segment *segments, size_t segment_count,
-                              uint64_t first_row, mini_encoded *out);
+                              const mini_page_rows *rows, mini_encoded *out);
 void mini_encoded_free(mini_encoded *encoded); /* harmless on a zeroed one, and a second time */
+
+/* For the pages of a struct without fields. */
+mini_layout mini_empty_struct_layout(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "primitive/gather.h"
 
+#include "choice/dictionary.h"
 #include "codec/distinct.h"
 #include "codec/interner.h"
 
@@ -18,7 +19,8 @@ typedef struct runs {
 
 static bool needs_no_copy(const mini_view *view, bool is_leaf) {
   const mini_field *field = view->field;
-  if (field->view || field->kind == MINI_KIND_DICTIONARY || field->kind == MINI_KIND_STRUCT)
+  if ((field->view && !view->offsets) || field->kind == MINI_KIND_DICTIONARY ||
+      field->kind == MINI_KIND_STRUCT)
     return false;
   if (!is_leaf && view->validity) return false;
   return field->child_count == 0 || needs_no_copy(view->children, false);
@@ -82,8 +84,8 @@ static mini_status map_entries(merger *self, const mini_view *entries) {
 MINI_INLINE void remap(mini_bytes map, uint8_t *keys, uint64_t count, size_t width) {
   uint64_t entries = map.size / sizeof(uint64_t);
   for (uint64_t i = 0; i < count; i++) {
-    uint64_t key = mini_load(keys + i * width, width);
-    mini_store(keys + i * width, width, key < entries ? mini_load64(map.data + 8 * key) : 0);
+    uint64_t key = mini_load_uint(keys + i * width, width);
+    mini_store_uint(keys + i * width, width, key < entries ? mini_load64(map.data + 8 * key) : 0);
   }
 }
 
@@ -98,6 +100,14 @@ static uint64_t weight_of(const mini_array *entries) {
   return entries->data.size + entries->length * SEARCH_BYTES_PER_ENTRY;
 }
 
+static void swap_entries(merger *self, mini_array *other) {
+  mini_array *merged = self->keys->children;
+  mini_array old = *merged;
+  *merged = *other;
+  *other = old;
+  merged->parent = self->keys;
+}
+
 /* Leaves the joined entries in `distinct`, for the caller to free. */
 static mini_status keep_distinct(mini_workspace *work, merger *self, mini_distinct *distinct) {
   mini_array *merged = self->keys->children;
@@ -107,13 +117,10 @@ static mini_status keep_distinct(mini_workspace *work, merger *self, mini_distin
   MINI_TRY(mini_buffer_reset(&self->map, joined.length * sizeof(uint64_t)));
   uint64_t *map = (uint64_t *)self->map.data;
   for (uint64_t i = 0; i < joined.length; i++) {
-    map[i] = mini_load(distinct->indices.data + i * distinct->width, distinct->width);
+    map[i] = mini_load_uint(distinct->indices.data + i * distinct->width, distinct->width);
   }
   remap_keys(self, self->settled_keys, joined.length);
-  mini_array unique = *distinct->items;
-  *distinct->items = *merged;
-  *merged = unique;
-  merged->parent = self->keys;
+  swap_entries(self, distinct->items);
   return mini_validity_append(&merged->validity, NULL, 0, merged->length);
 }
 
@@ -129,22 +136,11 @@ static mini_status drop_repeats(mini_workspace *work, merger *self) {
   return status;
 }
 
-static bool is_same_dictionary(const mini_view *a, const mini_view *b) {
-  if (a->length == b->length && a->offset == b->offset && a->data == b->data &&
-      a->offsets == b->offsets && a->validity == b->validity &&
-      a->view_buffers == b->view_buffers) {
-    return true;
-  }
-  return mini_view_equal(a, b);
-}
-
 static mini_status append_keys(mini_workspace *work, merger *self, runs all) {
   mini_array *merged = self->keys->children;
   for (size_t i = 0; i < all.count; i++) {
     const mini_view *entries = all.items[i].leaf->children;
-    if (self->entries && is_same_dictionary(self->entries, entries)) {
-      self->entries = entries;
-    } else {
+    if (entries != self->entries) {
       if (weight_of(merged) > JOINED_PER_DISTINCT * self->settled_weight + JOINED_SLACK_BYTES)
         MINI_TRY(drop_repeats(work, self));
       MINI_TRY(map_entries(self, entries));
@@ -159,11 +155,77 @@ static mini_status append_keys(mini_workspace *work, merger *self, runs all) {
   return mini_array_append_filler(merged, 1);
 }
 
-static mini_status append_runs(mini_workspace *work, mini_array *array, runs all) {
+/* Sets `map` to 1 for each entry that the page needs: it is used, or not stored yet. */
+static mini_status mark_needed(merger *self, mini_stored_entries stored, uint64_t count) {
+  MINI_TRY(mini_buffer_reset(&self->map, count * sizeof(uint64_t)));
+  uint64_t *needed = (uint64_t *)self->map.data;
+  bool same_places = !self->joined && self->same_keys && self->entries == stored.entries;
+  for (uint64_t i = 0; i < count; i++) needed[i] = !same_places || i >= stored.count;
+  for (uint64_t i = 0; i < stored.count && !same_places; i++) {
+    uint64_t entry = count;
+    if (mini_view_is_valid(stored.entries, i))
+      MINI_TRY(mini_intern(&self->interner, stored.entries, i, &entry));
+    if (entry < count) needed[entry] = 0;
+  }
+  size_t width = self->keys->field->width;
+  for (uint64_t i = 0; i < self->keys->length; i++) {
+    uint64_t key = mini_load_uint(self->keys->data.data + i * width, width);
+    if (key < count) needed[key] = 1;
+  }
+  needed[0] = 1; /* for the keys under nulls */
+  return MINI_OK;
+}
+
+/* Copies the marked entries to `kept`, and turns the marks into their new keys. */
+static mini_status keep_marked(const mini_view *entries, uint64_t *marks, mini_array *kept) {
+  for (uint64_t i = 0; i < entries->length; i++) {
+    if (!marks[i]) continue;
+    marks[i] = kept->length;
+    MINI_TRY(mini_array_append_value(kept, mini_view_bytes(entries, i)));
+  }
+  return mini_validity_append(&kept->validity, NULL, 0, kept->length);
+}
+
+static mini_status prune_into(merger *self, mini_stored_entries stored, mini_array *spare) {
+  mini_array *merged = self->keys->children;
+  uint64_t count = merged->length;
+  uint64_t bytes = mini_array_size(merged);
+  MINI_TRY(mark_needed(self, stored, count)); /* which may append others */
+  mini_view entries = mini_array_flat_view(merged);
+  entries.length = count;
+  MINI_TRY(keep_marked(&entries, (uint64_t *)self->map.data, spare));
+  if (mini_pruning_pays(self->keys->field, bytes, bytes - mini_array_size(spare))) {
+    remap_keys(self, 0, count);
+  } else {
+    if (merged->length == count) return MINI_OK;
+    mini_array_clear(spare);
+    MINI_TRY(mini_array_append(spare, &entries, (mini_range){0, count}));
+  }
+  swap_entries(self, spare);
+  return MINI_OK;
+}
+
+/* Leaves out the entries that the page does not need, if they are many. */
+static mini_status prune(merger *self, mini_stored_entries stored) {
+  const mini_array *merged = self->keys->children;
+  uint64_t bytes = mini_array_size(merged);
+  if (!stored.entries || !can_search(merged->field) ||
+      !mini_pruning_pays(self->keys->field, bytes, bytes))
+    return MINI_OK;
+  mini_array *spare = NULL;
+  mini_status status = mini_array_create(merged->data.context, merged->field, NULL, &spare);
+  if (status == MINI_OK) status = prune_into(self, stored, spare);
+  mini_array_free(spare);
+  return status;
+}
+
+static mini_status append_runs(mini_workspace *work, mini_array *array, runs all,
+                               mini_stored_entries stored) {
   if (array->field->kind == MINI_KIND_DICTIONARY) {
     merger self = {.keys = array, .map = mini_buffer_empty(array->data.context)};
     mini_interner_init(&self.interner, array->children);
     mini_status status = append_keys(work, &self, all);
+    if (status == MINI_OK) status = prune(&self, stored);
     mini_interner_free(&self.interner);
     mini_buffer_free(&self.map);
     return status;
@@ -175,8 +237,8 @@ static mini_status append_runs(mini_workspace *work, mini_array *array, runs all
 }
 
 mini_status mini_gather_values(mini_workspace *work, const mini_field *leaf,
-                               const mini_levels *levels, mini_arena *arena, mini_array **copy,
-                               mini_view *out) {
+                               const mini_levels *levels, mini_stored_entries stored,
+                               mini_arena *arena, mini_array **copy, mini_view *out) {
   runs all = {(const mini_value_run *)levels->runs.data,
               levels->runs.size / sizeof(mini_value_run)};
   if (all.count == 1 && !levels->valid && needs_no_copy(all.items->leaf, true)) {
@@ -188,7 +250,7 @@ mini_status mini_gather_values(mini_workspace *work, const mini_field *leaf,
   if (!views) return mini_arena_failure(arena);
   MINI_TRY(mini_array_create(arena->context, leaf, NULL, copy));
   MINI_TRY(reserve_for(*copy, all, levels->values));
-  MINI_TRY(append_runs(work, *copy, all));
+  MINI_TRY(append_runs(work, *copy, all, stored));
   MINI_TRY(mini_validity_append(&(*copy)->validity, levels->valid, 0, levels->values));
   mini_array_blank_nulls(*copy);
   *out = *mini_array_view(*copy, views);

@@ -8,7 +8,7 @@
 #include "primitive/descriptors.h"
 
 typedef struct mini_open_page {
-  mini_page_state state;
+  mini_cache_entry state;
   mini_arena arena;        /* holds all of this */
   mini_stored_page stored; /* of a blob page: that of its descriptors */
   /* One of: */
@@ -19,14 +19,15 @@ typedef struct mini_open_page {
   mini_descriptor_schema *descriptors; /* else NULL */
   mini_nesting blob_nesting;
   bool blob_checksums;
+  uint32_t blob_tag;
 } mini_open_page;
 
-/* Finds the page in the reading's cache, or opens it and puts it there. `field` is the file's. */
-mini_status mini_page_open(mini_reading *reading, const mini_field *field,
+/* Finds the page in the worker's cache, or opens it and puts it there. `field` is the file's. */
+mini_status mini_page_open(mini_read_worker *worker, const mini_field *field,
                            const mini_column *column, mini_page *page, const mini_open_page **out);
 
 /* Routes a read to the page's layout. Of a blob page it reads the descriptors. */
-mini_status mini_page_read(mini_reading *reading, const mini_open_page *page, mini_rows rows,
+mini_status mini_page_read(mini_read_worker *worker, const mini_open_page *page, mini_rows rows,
                            const mini_target *target);
 
 #endif

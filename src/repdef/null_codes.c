@@ -60,7 +60,7 @@ static void mark_null_entries(const mini_view *view, mini_range slots, uint16_t 
                               uint16_t *codes) {
   const mini_view *entries = view->children;
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
-    uint64_t key = mini_load(mini_view_fixed(view, slot), view->field->width);
+    uint64_t key = mini_load_uint(mini_view_fixed(view, slot), view->field->width);
     if (key >= entries->length || !mini_view_is_valid(entries, key) ||
         entries->field->kind == MINI_KIND_NULL) {
       codes[slot - slots.start] = code;

@@ -31,16 +31,13 @@ static uint64_t next_boundary(const mini_plan_input *in, uint64_t from) {
 }
 
 static bool may_go_unchunked(const mini_plan_input *in, uint64_t start, uint64_t stop) {
-  return !in->chunk_nested_gaps || mini_bits_find(in->starts, start, stop, false) == stop;
+  return mini_bits_find(in->starts, start, stop, false) == stop;
 }
 
 /* Lengthens a piece without values, up to a row that has one or that is over the budget. */
 static uint64_t extend_gap(const mini_plan_input *in, uint64_t stop) {
   uint64_t end = mini_bits_find(in->visible, stop, in->levels, true);
-  if (in->chunk_nested_gaps) {
-    uint64_t nested = mini_bits_find(in->starts, stop, end, false);
-    end = mini_min(end, nested);
-  }
+  end = mini_bits_find(in->starts, stop, end, false);
   for (;;) {
     uint64_t further = last_boundary(in, stop, mini_min(stop + in->budget, end));
     if (further == stop) return stop;

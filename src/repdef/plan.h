@@ -44,13 +44,13 @@ typedef struct mini_plan_input {
   uint64_t starts_per_row; /* over 1 under a fixed list of structs */
   uint64_t longest_gap;    /* no run of invisible entries is longer */
   uint64_t budget;         /* levels in a chunk, at least 2 */
-  /* A piece without values may pass the budget only if each of its rows is a single entry. */
-  bool chunk_nested_gaps;
 } mini_plan_input;
 
 /* Appends the pieces to `plan`, which is empty. Unless a gap is long, that costs nothing, and the
  * bitmaps are not looked at. Each piece with values is as long as it can be, but that it leaves its
- * last rows without values to a following piece that has none. */
+ * last rows without values to a following piece that has none. Such a piece passes the budget only
+ * if each of its rows is a single entry, since older releases of Lance misread any other all-null
+ * page. */
 mini_status mini_plan_pages(const mini_plan_input *input, mini_plan *plan);
 
 #endif

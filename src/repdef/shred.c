@@ -1,13 +1,33 @@
-/* A path is cut into stretches, each ending in a list or in the leaf. The lists are walked to lay
- * out the entries; the nulls of the leaf's stretch, which alone are visible, are merged in
- * afterwards. */
+/* Flattens the nesting above one leaf into repetition and definition levels, as in Melnik et al.,
+ * "Dremel: Interactive Analysis of Web-Scale Datasets" (2010), with Lance's numbering.
+ *
+ * The result is a sequence of entries: one for each value of the leaf, and one for each null or
+ * empty list. The latter own no value and are called invisible. An entry's repetition level says
+ * how many lists begin at it. Its definition level is 0 for a value, and else the code of the
+ * outermost layer that is null or empty there.
+ *
+ * The paper walks record by record. This works on whole Arrow arrays, in four steps:
+ *
+ *  1. Survey. Find which layers have nulls, give each its codes, and bound the sizes.
+ *  2. Merge nulls. The path from the top to the leaf is cut into stretches, each ending in a list
+ * or in the leaf. Within a stretch the layers line up slot for slot, so their bitmaps become one
+ * array of codes (null_codes.c).
+ *  3. Walk the lists, outermost first, to lay out the entries. Levels start as zeros, which is
+ * right for every item of a list but its first, so the work is by list and not by value. Values are
+ * not copied: the walk notes the runs of slots that the page will need.
+ *  4. Put the codes of the leaf's stretch into the visible entries, make the bitmaps that later
+ * steps count in, and plan the pages (plan.c).
+ *
+ * Without lists, step 3 falls away and the codes of step 2 are the definition levels. */
 #include "repdef/shred.h"
 
+#include "choice/old_readers.h"
 #include "repdef/null_codes.h"
 
 enum { BLOCK = 64 }; /* lists walked at a time; also the room behind an array of levels */
 
-/* One list of the path, within one segment. */
+/* One list of the path and the stretch that ends in it, within one segment. The stages lie in an
+ * array, innermost first. */
 typedef struct stage {
   mini_stretch stretch;
   const mini_view *list;
@@ -34,7 +54,7 @@ typedef struct shredder {
 } shredder;
 
 const mini_view *mini_view_of(const mini_view *batch, const mini_field *field) {
-  if (!field->parent) return batch;
+  if (field == batch->field) return batch;
   return &mini_view_of(batch, field->parent)->children[field - field->parent->children];
 }
 
@@ -45,39 +65,12 @@ static void enter_segment(shredder *self, const mini_segment *segment) {
   const mini_view *view = segment->batch;
   mini_range slots = segment->rows;
   for (size_t i = self->depth; i-- > 0;) {
-    slots = slots.start < slots.stop ? mini_view_child_range(view, slots) : (mini_range){0, 0};
-    view = &view->children[fields[i] - view->field->children];
+    if (view->field != fields[i]) {
+      slots = slots.start < slots.stop ? mini_view_child_range(view, slots) : (mini_range){0, 0};
+      view = &view->children[fields[i] - view->field->children];
+    }
     self->views[i] = view;
     self->slots[i] = slots;
-  }
-}
-
-/* Lance gives a layer only the nulls that the page declares for it. Under an outer null it then
- * finds a valid struct whose required child is null, or a valid key without an entry. So these
- * declare the nulls of all that lies around them, out to the next list. */
-static void declare_inherited_nulls(const mini_field *field, uint8_t *kinds, size_t depth) {
-  if (depth <= 1) return;
-  declare_inherited_nulls(field->parent, kinds + 1, depth - 1);
-  bool inherits = field->kind == MINI_KIND_STRUCT || field->kind == MINI_KIND_DICTIONARY ||
-                  (field->kind == MINI_KIND_FIXED_LIST && field->storage == MINI_STORED_NESTED);
-  if (inherits && kinds[1] == MINI_LAYER_NULLABLE_ITEM) kinds[0] = MINI_LAYER_NULLABLE_ITEM;
-}
-
-/* Lance misreads a list that declares no code, and a struct above a list that declares nulls on
- * some pages only. So lists always declare empties, and such structs nulls. */
-static void choose_kinds(const shredder *self, const bool *has_nulls, uint8_t *kinds) {
-  const mini_field *field = self->request->leaf;
-  bool above_list = false;
-  for (size_t i = 0; i < self->depth; i++, field = field->parent) {
-    bool is_list = field->kind == MINI_KIND_LIST;
-    above_list |= is_list || (i > 0 && field->kind == MINI_KIND_FIXED_LIST);
-    bool always = self->request->declare_all_nulls || (above_list && !is_list);
-    bool nulls = has_nulls[i] || (field->nullable && always);
-    if (is_list) {
-      kinds[i] = nulls ? MINI_LAYER_NULL_AND_EMPTY_LIST : MINI_LAYER_EMPTYABLE_LIST;
-    } else {
-      kinds[i] = nulls ? MINI_LAYER_NULLABLE_ITEM : MINI_LAYER_VALID_ITEM;
-    }
   }
 }
 
@@ -103,8 +96,8 @@ static mini_status survey(shredder *self, mini_workspace *work, mini_arena *aren
   }
   uint8_t *kinds = mini_arena_alloc(arena, self->depth);
   if (!kinds) return mini_arena_failure(arena);
-  choose_kinds(self, has_nulls, kinds);
-  declare_inherited_nulls(self->request->leaf, kinds, self->depth);
+  mini_choose_layers(self->request->leaf, self->depth, has_nulls, self->request->declare_all_nulls,
+                     kinds);
   return mini_nesting_create(self->request->leaf, kinds, self->depth, arena, &self->out->nesting,
                              work->err);
 }
@@ -181,11 +174,11 @@ MINI_INLINE mini_status add_innermost(shredder *self, const stage *at, mini_rang
   const uint16_t *codes = at->codes;
   uint64_t first_entry = self->out->count;
   uint64_t entry = first_entry;
-  uint64_t first_item = mini_load(offsets + slots.start * width, width);
+  uint64_t first_item = mini_load_uint(offsets + slots.start * width, width);
   uint64_t item = first_item;
   uint64_t hidden = 0;
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
-    uint64_t length = mini_load(offsets + (slot + 1) * width, width) - item;
+    uint64_t length = mini_load_uint(offsets + (slot + 1) * width, width) - item;
     item += length;
     uint16_t code = codes ? codes[slot - at->first] : 0;
     uint64_t shown = length & ((uint64_t)(code != 0) - 1);
@@ -381,8 +374,7 @@ static mini_status make_plan(shredder *self) {
                            .values = out->values,
                            .starts_per_row = mini_nesting_row_spread(&out->nesting),
                            .longest_gap = mini_min(self->longest_gap, out->count - out->values),
-                           .budget = out->budget,
-                           .chunk_nested_gaps = request->chunk_nested_gaps};
+                           .budget = out->budget};
   for (size_t s = 0; s < request->segment_count; s++) {
     input.rows += mini_range_size(request->segments[s].rows);
   }
@@ -404,6 +396,7 @@ mini_status mini_shred(mini_workspace *work, const mini_shred_request *request, 
     MINI_TRY(shred_segment(&self, &request->segments[s]));
   }
   if (!self.rep) out->count = out->values;
+  assert(out->values <= values && out->values <= out->count && out->count <= entries);
   out->rep = self.rep;
   out->def = self.def;
   MINI_TRY(make_masks(&self, work));

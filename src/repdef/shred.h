@@ -7,7 +7,7 @@
 #include "repdef/nesting.h"
 #include "repdef/plan.h"
 
-/* Rows of one batch, which has been through mini_view_check(). */
+/* Rows of one batch, or of just the top-level field that holds the leaf. They have been checked. */
 typedef struct mini_segment {
   const mini_view *batch;
   mini_range rows;
@@ -28,7 +28,6 @@ typedef struct mini_shred_request {
   /* The most levels that a chunk can hold under the given numbering. */
   uint64_t (*budget)(const mini_nesting *nesting, const void *state);
   const void *budget_state;
-  bool chunk_nested_gaps; /* see mini_plan_input */
 } mini_shred_request;
 
 typedef struct mini_levels {
@@ -53,7 +52,7 @@ mini_status mini_shred(mini_workspace *work, const mini_shred_request *request, 
                        mini_levels *out);
 void mini_levels_free(mini_levels *levels);
 
-/* The view of `field` within a batch. */
+/* The view of `field` within that of a batch or of any field above it. */
 const mini_view *mini_view_of(const mini_view *batch, const mini_field *field);
 
 #endif

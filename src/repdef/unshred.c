@@ -1,9 +1,15 @@
-/* Every question about an entry compares one of its levels with a constant, so the answers for a
- * block of entries come from a vector kernel as a mask, and the rest is arithmetic on words. */
+/* Turns levels back into Arrow's validity bitmaps and list offsets; nesting.h says what they mean.
+ *
+ * The layers of the path are visited from the leaf outwards. For each there are two questions about
+ * an entry: whether the layer has a slot there, and whether that slot is valid. Both only compare a
+ * level with a constant. So the answers for a block of entries come from a vector kernel as masks,
+ * and the rest is arithmetic on words, with no loop over entries:
+ *
+ *   validity   the mask of valid entries, compressed by the mask of slots
+ *   offsets    for each slot of a list, the slots of the layer inside it that come before */
 #include "repdef/unshred.h"
 
 #include "base/error.h"
-#include "repdef/masks.h"
 
 enum { BLOCK_WORDS = 64, BLOCK_ENTRIES = 64 * BLOCK_WORDS };
 
@@ -13,7 +19,6 @@ typedef struct mask {
 
 typedef struct block {
   mini_workspace *work;
-  uint32_t cpu;
   const uint16_t *rep;
   const uint16_t *def;
   size_t count;
@@ -51,17 +56,15 @@ static void def_at_most(const block *self, uint16_t most, mask *out) {
 }
 
 static uint64_t count_of(const block *self, const mask *bits) {
-  return mini_mask_count(self->cpu, bits->words, self->words);
+  return self->work->kernels->mask_count(bits->words, self->words);
 }
 
-static mini_status check_range(const block *self, const uint16_t *levels, uint16_t most,
-                               const char *which) {
-  if (!levels) return MINI_OK;
-  mask in_range;
-  at_most(self, levels, most, &in_range);
-  if (count_of(self, &in_range) == self->count) return MINI_OK;
-  return mini_fail(self->work->err, MINI_CORRUPT, "a %s level is above %u, the page's highest",
-                   which, most);
+mini_status mini_levels_check(const mini_workspace *work, const uint16_t *levels, uint64_t count,
+                              uint16_t most, const char *which) {
+  if (!levels || work->kernels->largest((const uint8_t *)levels, count, sizeof *levels) <= most)
+    return MINI_OK;
+  return mini_fail(work->err, MINI_CORRUPT, "a %s level is above %u, the page's highest", which,
+                   most);
 }
 
 /* Narrows `slots` to the entries at which a list of depth `depth` or more begins. */
@@ -97,10 +100,11 @@ static mini_status append_validity(const block *self, const mini_layer *layer, c
   }
   mask packed;
   if (count < self->count) {
-    mini_mask_compress(self->cpu, valid->words, slots->words, self->words, packed.words);
+    self->work->kernels->mask_compress(valid->words, slots->words, self->words, packed.words);
     valid = &packed;
   }
-  if (mini_mask_count(self->cpu, valid->words, mini_ceil_div(count, 64)) == count) valid = NULL;
+  if (self->work->kernels->mask_count(valid->words, mini_ceil_div(count, 64)) == count)
+    valid = NULL;
   return mini_validity_append(&array->validity, valid ? (uint8_t *)valid->words : NULL, 0, count);
 }
 
@@ -140,11 +144,11 @@ static mini_status append_offsets(const block *self, const mask *slots, const ma
   MINI_TRY(mini_array_reserve_offsets(array, lists));
   size_t width = array->field->width;
   uint8_t *last = mini_buffer_end(&array->offsets) - width;
-  uint64_t first = mini_load(last, width);
+  uint64_t first = mini_load_uint(last, width);
   uint64_t end = first + count_of(self, items);
   MINI_TRY(mini_array_check_reach(array, end));
-  mini_mask_offsets(self->cpu, slots->words, items->words, self->words, first, width, last);
-  mini_store(last + lists * width, width, end);
+  self->work->kernels->mask_offsets(slots->words, items->words, self->words, first, width, last);
+  mini_store_uint(last + lists * width, width, end);
   array->offsets.size += lists * width;
   return MINI_OK;
 }
@@ -160,8 +164,8 @@ static void find_slots(const block *self, const mini_layer *layer, const mask *c
 
 static mini_status unshred_block(const block *self, const mini_nesting *nesting,
                                  mini_array *array) {
-  MINI_TRY(check_range(self, self->rep, nesting->max_rep, "repetition"));
-  MINI_TRY(check_range(self, self->def, nesting->max_def, "definition"));
+  MINI_TRY(mini_levels_check(self->work, self->rep, self->count, nesting->max_rep, "repetition"));
+  MINI_TRY(mini_levels_check(self->work, self->def, self->count, nesting->max_def, "definition"));
   const mini_layer *layer = nesting->layers;
   mask first_elements;
   mask *counted = NULL;
@@ -197,7 +201,7 @@ mini_status mini_unshred(mini_workspace *work, const mini_nesting *nesting, cons
   MINI_TRY(mini_workspace_spend(work, count));
   if (!rep && !def && !owns_parent(leaf))
     return mini_validity_append(&leaf->validity, NULL, 0, count);
-  block self = {.work = work, .cpu = work->context->cpu, .max_def = nesting->max_def};
+  block self = {.work = work, .max_def = nesting->max_def};
   for (uint64_t done = 0; done < count; done += BLOCK_ENTRIES) {
     self.rep = rep ? rep + done : NULL;
     self.def = def ? def + done : NULL;

@@ -22,6 +22,10 @@ typedef struct mini_target {
 mini_status mini_unshred(mini_workspace *work, const mini_nesting *nesting, const uint16_t *rep,
                          const uint16_t *def, uint64_t count, mini_array *leaf);
 
+/* Gives MINI_CORRUPT if a level is above `most`. `levels` may be NULL; `which` names their kind. */
+mini_status mini_levels_check(const mini_workspace *work, const uint16_t *levels, uint64_t count,
+                              uint16_t most, const char *which);
+
 /* The outermost array that `leaf` owns. */
 mini_array *mini_outermost_owned(mini_array *leaf);
 

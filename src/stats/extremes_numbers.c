@@ -1,76 +1,33 @@
 /* Every number of up to 8 bytes is mapped to a signed key of its own width, so that one loop for
  * each width serves signed, unsigned and floating-point columns. */
-#include "base/cpu.h"
+#include "kernels/kernels.h"
 #include "stats/extremes.h"
 
-enum { STAGED_VALUES = 512, LANE_BYTES = 64 };
+enum { STAGED_VALUES = 512 };
 
 typedef struct key_range {
-  int64_t flip;     /* XORed into every value: the sign bit of an unsigned one */
-  int64_t negative; /* XORed into values whose top bit is set: the other bits of a float */
+  const mini_kernels *kernels;
+  mini_key_map map;
   int64_t low;
   int64_t high;
   uint64_t nans;
 } key_range;
 
-/* The lanes are independent, which lets the compiler keep them in two vectors for each bound. */
-#define DEFINE_WIDEN(bits)                                                                   \
-  MINI_INLINE int##bits##_t key##bits(const uint8_t *at, int##bits##_t flip,                 \
-                                      int##bits##_t negative) {                              \
-    int##bits##_t value = (int##bits##_t)mini_load(at, (bits) / 8);                          \
-    return (int##bits##_t)(value ^ flip ^ ((value >> ((bits)-1)) & negative));               \
-  }                                                                                          \
-  MINI_INLINE void widen##bits(key_range *range, const uint8_t *values, size_t count) {      \
-    enum { WIDTH = (bits) / 8, LANES = LANE_BYTES / WIDTH };                                 \
-    int##bits##_t flip = (int##bits##_t)range->flip;                                         \
-    int##bits##_t negative = (int##bits##_t)range->negative;                                 \
-    int##bits##_t low[LANES];                                                                \
-    int##bits##_t high[LANES];                                                               \
-    for (size_t j = 0; j < LANES; j++) low[j] = high[j] = key##bits(values, flip, negative); \
-    for (; count >= LANES; count -= LANES, values += LANE_BYTES) {                           \
-      _Pragma("GCC unroll 1") for (size_t j = 0; j < LANES; j++) {                           \
-        int##bits##_t key = key##bits(values + j * WIDTH, flip, negative);                   \
-        low[j] = (int##bits##_t)(key < low[j] ? key : low[j]);                               \
-        high[j] = (int##bits##_t)(key > high[j] ? key : high[j]);                            \
-      }                                                                                      \
-    }                                                                                        \
-    for (size_t j = 0; j < LANES; j++) {                                                     \
-      include(range, low[j]);                                                                \
-      include(range, high[j]);                                                               \
-    }                                                                                        \
-    for (size_t j = 0; j < count; j++) {                                                     \
-      include(range, key##bits(values + j * WIDTH, flip, negative));                         \
-    }                                                                                        \
-  }
-
-MINI_INLINE void include(key_range *range, int64_t key) {
-  range->low = key < range->low ? key : range->low;
-  range->high = key > range->high ? key : range->high;
-}
-
-DEFINE_WIDEN(8)
-DEFINE_WIDEN(16)
-DEFINE_WIDEN(32)
-DEFINE_WIDEN(64)
-
 /* `count` is not 0. */
-MINI_INLINE void widen(key_range *range, const uint8_t *values, size_t count, size_t width) {
-  switch (width) {
-    case 1: widen8(range, values, count); break;
-    case 2: widen16(range, values, count); break;
-    case 4: widen32(range, values, count); break;
-    default: widen64(range, values, count);
-  }
+static void widen(key_range *range, const uint8_t *values, size_t count, size_t width) {
+  mini_extremes found = range->kernels->key_extremes(values, count, width, range->map);
+  if (found.least < range->low) range->low = found.least;
+  if (found.most > range->high) range->high = found.most;
 }
 
 /* Copies the valid ones of 64 values, some perhaps repeatedly, and gives the number of copies. */
 MINI_INLINE size_t stage_word(const uint8_t *values, uint64_t valid, bool whole, uint8_t *to,
                               size_t width) {
   if (whole && mini_popcount(valid) > 32) {
-    uint64_t stand_in = mini_load(values + mini_lowest_bit(valid) * width, width);
+    uint64_t stand_in = mini_load_uint(values + mini_lowest_bit(valid) * width, width);
     memcpy(to, values, 64 * width);
     for (uint64_t nulls = ~valid; nulls; nulls &= nulls - 1) {
-      mini_store(to + mini_lowest_bit(nulls) * width, width, stand_in);
+      mini_store_uint(to + mini_lowest_bit(nulls) * width, width, stand_in);
     }
     return 64;
   }
@@ -105,7 +62,7 @@ MINI_INLINE void widen_around_nans(key_range *range, const mini_view *view, size
   for (uint64_t slot = 0; slot < view->length; slot += 64) {
     for (uint64_t valid = mini_valid_word(view, slot); valid; valid &= valid - 1) {
       const uint8_t *at = values + (slot + mini_lowest_bit(valid)) * width;
-      int64_t key = mini_float_key(mini_load(at, width), width);
+      int64_t key = mini_float_key(mini_load_uint(at, width), width);
       bool is_nan = mini_float_key_is_nan(key, width);
       found.nans += is_nan;
       if ((key < found.low) & !is_nan) found.low = key;
@@ -117,13 +74,13 @@ MINI_INLINE void widen_around_nans(key_range *range, const mini_view *view, size
 
 MINI_INLINE void scan_width(key_range *range, const mini_view *view, size_t width) {
   widen_by_valid(range, view, width);
-  if (range->negative &&
+  if (range->map.negative &&
       (mini_float_key_is_nan(range->low, width) || mini_float_key_is_nan(range->high, width))) {
     widen_around_nans(range, view, width);
   }
 }
 
-MINI_INLINE void scan(key_range *range, const mini_view *view) {
+static void scan(key_range *range, const mini_view *view) {
   switch (view->field->width) {
     case 1: widen_by_valid(range, view, 1); break;
     case 2: scan_width(range, view, 2); break;
@@ -132,23 +89,13 @@ MINI_INLINE void scan(key_range *range, const mini_view *view) {
   }
 }
 
-static void scan_portably(key_range *range, const mini_view *view) { scan(range, view); }
-
-#if MINI_X86_64
-MINI_TARGET_AVX2 static void scan_avx2(key_range *range, const mini_view *view) {
-  scan(range, view);
-}
-#else
-#define scan_avx2 scan_portably
-#endif
-
 mini_number_extremes mini_extremes_of_numbers(uint32_t cpu, mini_order order,
                                               const mini_view *values) {
   int64_t magnitude = (int64_t)mini_low_bits(8 * (uint64_t)order.width - 1);
   int64_t flip = order.kind == MINI_ORDER_UNSIGNED ? ~magnitude : 0;
   int64_t negative = order.kind == MINI_ORDER_FLOAT ? magnitude : 0;
-  key_range range = {flip, negative, INT64_MAX, INT64_MIN, 0};
-  (cpu & MINI_CPU_AVX2 ? scan_avx2 : scan_portably)(&range, values);
+  key_range range = {mini_kernels_for(cpu), {flip, negative}, INT64_MAX, INT64_MIN, 0};
+  scan(&range, values);
   return (mini_number_extremes){(uint64_t)(range.low ^ flip ^ (range.low < 0 ? negative : 0)),
                                 (uint64_t)(range.high ^ flip ^ (range.high < 0 ? negative : 0)),
                                 range.nans};
@@ -171,7 +118,7 @@ bool mini_extremes_of_small_decimals(uint32_t cpu, const mini_view *values, int6
                                      int64_t *max) {
   enum { BLOCK = 1024 };
   static const mini_field word = {.kind = MINI_KIND_FIXED, .width = 8};
-  key_range range = {.low = INT64_MAX, .high = INT64_MIN};
+  key_range range = {.kernels = mini_kernels_for(cpu), .low = INT64_MAX, .high = INT64_MIN};
   for (uint64_t slot = 0; slot < values->length; slot += BLOCK) {
     /* The block's own offset is the one that its validity has within a byte. */
     uint64_t first = values->offset + slot;
@@ -184,7 +131,7 @@ bool mini_extremes_of_small_decimals(uint32_t cpu, const mini_view *values, int6
                                      : narrow(from, block.length, narrowed + block.offset, 32))) {
       return false;
     }
-    (cpu & MINI_CPU_AVX2 ? scan_avx2 : scan_portably)(&range, &block);
+    scan(&range, &block);
   }
   *min = range.low;
   *max = range.high;

@@ -67,7 +67,7 @@ static bool observe(draft *d, const mini_view *values, uint64_t slot) {
   mini_bytes value = comparable(d->order, values, slot);
   if (d->order.kind == MINI_ORDER_FLOAT) {
     size_t width = d->order.width;
-    if (mini_float_key_is_nan(mini_float_key(mini_load(value.data, width), width), width)) {
+    if (mini_float_key_is_nan(mini_float_key(mini_load_uint(value.data, width), width), width)) {
       d->zone.nans++;
       return false;
     }
@@ -118,11 +118,11 @@ MINI_INLINE void bound_by_keys(draft *d, const mini_view *keys, size_t width,
     if (valid == UINT64_MAX) {
 #pragma GCC unroll 4
       for (size_t i = 0; i < 64; i++)
-        observe_key(d, entries, mini_load(block + i * width, width), inner, recent);
+        observe_key(d, entries, mini_load_uint(block + i * width, width), inner, recent);
       continue;
     }
     for (; valid; valid &= valid - 1) {
-      observe_key(d, entries, mini_load(block + mini_lowest_bit(valid) * width, width), inner,
+      observe_key(d, entries, mini_load_uint(block + mini_lowest_bit(valid) * width, width), inner,
                   recent);
     }
   }
@@ -150,7 +150,7 @@ MINI_INLINE void bound_by_entries(draft *d, const mini_view *keys, size_t width,
   for (uint64_t slot = 0; slot < keys->length; slot += 64) {
     const uint8_t *block = mini_view_fixed(keys, slot);
     for (uint64_t valid = mini_valid_word(keys, slot); valid; valid &= valid - 1) {
-      uint64_t key = mini_load(block + mini_lowest_bit(valid) * width, width);
+      uint64_t key = mini_load_uint(block + mini_lowest_bit(valid) * width, width);
       used[key / 64] |= (uint64_t)1 << key % 64;
     }
   }
@@ -254,7 +254,7 @@ static mini_status make_sieve(const mini_view *keys, sieve *out) {
   for (uint64_t i = 0; i < SIEVE_SAMPLES; i++) {
     uint64_t slot = keys->length / SIEVE_SAMPLES * i;
     if (!mini_view_is_valid(keys, slot)) continue;
-    observe(&sample, entries, mini_load(mini_view_fixed(keys, slot), keys->field->width));
+    observe(&sample, entries, mini_load_uint(mini_view_fixed(keys, slot), keys->field->width));
   }
   if (!sample.zone.min.known) return MINI_OK;
   out->low = sample.zone.min.bytes;

@@ -40,8 +40,8 @@ static int compare_integers(const uint8_t *a, const uint8_t *b, size_t width, in
 int mini_order_compare(mini_order order, mini_bytes a, mini_bytes b) {
   if (order.kind == MINI_ORDER_BYTES) return mini_compare_bytes(a, b);
   if (order.kind == MINI_ORDER_FLOAT) {
-    int64_t left = mini_float_key(mini_load(a.data, order.width), order.width);
-    int64_t right = mini_float_key(mini_load(b.data, order.width), order.width);
+    int64_t left = mini_float_key(mini_load_uint(a.data, order.width), order.width);
+    int64_t right = mini_float_key(mini_load_uint(b.data, order.width), order.width);
     return (left > right) - (left < right);
   }
   return compare_integers(a.data, b.data, order.width,
@@ -65,7 +65,7 @@ static uint64_t widen_float(uint64_t bits, unsigned exponent_bits, unsigned frac
 }
 
 static double load_float(mini_bytes bound) {
-  uint64_t bits = mini_load(bound.data, bound.size);
+  uint64_t bits = mini_load_uint(bound.data, bound.size);
   if (bound.size == 2) bits = widen_float(bits, 5, 10);
   if (bound.size == 4) bits = widen_float(bits, 8, 23);
   double value = 0;
@@ -79,9 +79,10 @@ mini_value mini_order_value(mini_order order, mini_bytes bound) {
     case MINI_ORDER_SIGNED:
       return (mini_value){
           .kind = MINI_VALUE_INT,
-          .as_int = mini_sign_extend(mini_load(bound.data, order.width), order.width)};
+          .as_int = mini_sign_extend(mini_load_uint(bound.data, order.width), order.width)};
     case MINI_ORDER_UNSIGNED:
-      return (mini_value){.kind = MINI_VALUE_UINT, .as_uint = mini_load(bound.data, order.width)};
+      return (mini_value){.kind = MINI_VALUE_UINT,
+                          .as_uint = mini_load_uint(bound.data, order.width)};
     case MINI_ORDER_FLOAT:
       return (mini_value){.kind = MINI_VALUE_DOUBLE, .as_double = load_float(bound)};
     case MINI_ORDER_DECIMAL:

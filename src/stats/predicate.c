@@ -1,11 +1,13 @@
 /* Hosts disagree on NaN (unordered, or greatest) and on -0.0 (equal to 0.0, or below it). A zone is
- * kept if a row of it could match under any of these. */
+ * kept if a row of it could match under any of these, or after the rounding of stats/loose.h. */
 #include "stats/predicate.h"
 
 #include <math.h>
 
 #include "base/error.h"
+#include "base/sort.h"
 #include "io/fetch.h"
+#include "stats/loose.h"
 #include "stats/number.h"
 #include "stats/zone.h"
 
@@ -62,91 +64,135 @@ static mini_status check_predicate(const mini_predicate *predicate, mini_order o
   return MINI_OK;
 }
 
-/* A merge sort, with room for half of the values in `spare`. */
-static void sort_values(mini_value *values, size_t count, mini_value *spare) {
-  if (count < 2) return;
-  size_t half = count / 2;
-  sort_values(values, half, spare);
-  sort_values(values + half, count - half, spare);
-  memcpy(spare, values, half * sizeof *values);
-  for (size_t left = 0, right = half, to = 0; left < half; to++) {
-    bool from_right = right < count && compare(&values[right], &spare[left]) < 0;
-    values[to] = from_right ? values[right++] : spare[left++];
-  }
+/* Doubles are rounded by a rule of their own, so they are sorted, and searched, after the rest. */
+static int compare_values(const void *left, const void *right) {
+  const mini_value *a = left;
+  const mini_value *b = right;
+  int doubles = (a->kind == MINI_VALUE_DOUBLE) - (b->kind == MINI_VALUE_DOUBLE);
+  return doubles ? doubles : compare(a, b);
 }
 
-mini_status mini_filter_prepare(const mini_predicate *predicate, const mini_field *field,
-                                mini_arena *arena, mini_filter *out, mini_error *err) {
+static bool is_marked_uuid(const mini_field *field) {
+  const mini_bytes *name = mini_field_metadata(field, "ARROW:extension:name");
+  return name && mini_compare_bytes(*name, (mini_bytes){(const uint8_t *)"arrow.uuid", 10}) == 0;
+}
+
+/* Against a column of 16 bytes, the text of a UUID stands for its bytes. */
+static mini_status read_uuid(const mini_field *field, mini_arena *arena, mini_value *value,
+                             mini_error *err) {
+  if (value->as_bytes.size == MINI_UUID_BYTES) return MINI_OK;
+  uint8_t *bytes = mini_arena_array(arena, MINI_UUID_BYTES, 1);
+  if (!bytes) return mini_arena_failure(arena);
+  if (mini_parse_uuid(value->as_bytes, bytes)) {
+    value->as_bytes = (mini_bytes){bytes, MINI_UUID_BYTES};
+  } else if (is_marked_uuid(field)) {
+    return mini_fail(err, MINI_INVALID_ARGUMENT,
+                     "it holds UUIDs, and a value is neither 16 bytes nor the text of one");
+  }
+  return MINI_OK;
+}
+
+mini_status mini_zone_filter_prepare(const mini_predicate *predicate, const mini_field *field,
+                                     mini_arena *arena, mini_zone_filter *out, mini_error *err) {
   size_t count = predicate->value_count;
-  *out = (mini_filter){mini_order_of(field), predicate->op, predicate->values, count};
+  *out = (mini_zone_filter){mini_order_of(field), predicate->op, predicate->values, count, 0};
   MINI_TRY(check_predicate(predicate, out->order, err));
   /* Some hosts rank an ordered dictionary's values by their places in it, which no bound tells. */
   bool ranks = predicate->op >= MINI_LESS && predicate->op <= MINI_GREATER_EQUAL;
   if (ranks && field->kind == MINI_KIND_DICTIONARY && field->ordered) out->op = MINI_IS_NOT_NULL;
-  if (count < 2 || out->order.kind == MINI_ORDER_NONE) return MINI_OK;
-  mini_value *sorted = mini_arena_array(arena, mini_add(count, count / 2), sizeof *sorted);
+  if (count == 0 || out->order.kind == MINI_ORDER_NONE) return MINI_OK;
+  mini_value *sorted = mini_arena_array(arena, count, sizeof *sorted);
   if (!sorted) return mini_arena_failure(arena);
   memcpy(sorted, predicate->values, count * sizeof *sorted);
-  sort_values(sorted, count, sorted + count);
+  bool may_be_uuids = out->order.kind == MINI_ORDER_BYTES && out->order.width == MINI_UUID_BYTES;
+  for (size_t i = 0; i < count; i++) {
+    if (may_be_uuids) MINI_TRY(read_uuid(field, arena, &sorted[i], err));
+    out->double_count += sorted[i].kind == MINI_VALUE_DOUBLE;
+  }
   out->values = sorted;
-  return MINI_OK;
+  return mini_sort(arena->context, sorted, count, sizeof *sorted, compare_values);
 }
 
-/* Here and below, a bound that is not known is NULL. */
-static bool has_value_between(const mini_filter *filter, const mini_value *min,
-                              const mini_value *max) {
+/* One end of a zone. Here and below, a bound that is not known is NULL. */
+typedef struct zone_end {
+  mini_value value;
+  mini_bytes stored; /* empty for the NaN that stands for a zone's NaNs */
+} zone_end;
+
+static bool may_round_to(const mini_zone_filter *filter, const mini_value *value,
+                         const zone_end *end) {
+  return value->kind != MINI_VALUE_BYTES && end->stored.size > 0 &&
+         mini_may_round_to(filter->order, value, end->stored);
+}
+
+static bool may_be_at_least(const mini_zone_filter *filter, const mini_value *value,
+                            const zone_end *min) {
+  return !min || compare(value, &min->value) >= 0 || may_round_to(filter, value, min);
+}
+
+static bool may_be_at_most(const mini_zone_filter *filter, const mini_value *value,
+                           const zone_end *max) {
+  return !max || compare(value, &max->value) <= 0 || may_round_to(filter, value, max);
+}
+
+static bool has_value_between(const mini_zone_filter *filter, const mini_value *values,
+                              size_t count, const zone_end *min, const zone_end *max) {
   size_t first = 0; /* the first value that is not below `min` */
-  for (size_t span = min ? filter->value_count : 0; span > 0; span /= 2) {
-    if (compare(&filter->values[first + span / 2], min) < 0) {
+  for (size_t span = count; span > 0; span /= 2) {
+    if (!may_be_at_least(filter, &values[first + span / 2], min)) {
       first += span / 2 + 1;
       span--;
     }
   }
-  return first < filter->value_count && (!max || compare(&filter->values[first], max) <= 0);
+  return first < count && may_be_at_most(filter, &values[first], max);
 }
 
-static bool span_may_match(const mini_filter *filter, const mini_value *min,
-                           const mini_value *max) {
-  const mini_value *value = filter->values;
+/* Rounding can make two numbers equal, but cannot swap them, so it adds no row to <, > or !=. But
+ * against a decimal a double may also stand for its shortest text, on either side of itself. */
+static bool may_lie(const mini_zone_filter *filter, const zone_end *end, int side) {
+  if (!end || compare_strictly(&end->value, filter->values) * side > 0) return true;
+  return filter->order.kind == MINI_ORDER_DECIMAL && may_round_to(filter, filter->values, end);
+}
+
+static bool span_may_match(const mini_zone_filter *filter, const zone_end *min,
+                           const zone_end *max) {
+  const mini_value *values = filter->values;
+  size_t others = filter->value_count - filter->double_count;
   switch (filter->op) {
-    case MINI_NOT_EQUAL:
-      return !min || !max || compare_strictly(min, value) != 0 || compare_strictly(max, value) != 0;
-    case MINI_LESS: return !min || compare_strictly(min, value) < 0;
-    case MINI_LESS_EQUAL: return !min || compare(min, value) <= 0;
-    case MINI_GREATER: return !max || compare_strictly(max, value) > 0;
-    case MINI_GREATER_EQUAL: return !max || compare(max, value) >= 0;
-    default: return has_value_between(filter, min, max);
+    case MINI_NOT_EQUAL: return may_lie(filter, min, -1) || may_lie(filter, max, 1);
+    case MINI_LESS: return may_lie(filter, min, -1);
+    case MINI_LESS_EQUAL: return may_be_at_least(filter, values, min);
+    case MINI_GREATER: return may_lie(filter, max, 1);
+    case MINI_GREATER_EQUAL: return may_be_at_most(filter, values, max);
+    default:
+      return has_value_between(filter, values, others, min, max) ||
+             (filter->double_count > 0 &&
+              has_value_between(filter, values + others, filter->double_count, min, max));
   }
 }
 
-static bool zone_may_match(const mini_filter *filter, const mini_zone *zone) {
+static bool zone_may_match(const mini_zone_filter *filter, const mini_zone *zone) {
   if (filter->op == MINI_IS_NULL) return zone->nulls > 0;
   if (zone->nulls == zone->values) return false;
   if (filter->op == MINI_IS_NOT_NULL || filter->order.kind == MINI_ORDER_NONE) return true;
   if (zone->nans > 0 && filter->order.kind == MINI_ORDER_FLOAT) {
-    mini_value nan = {.kind = MINI_VALUE_DOUBLE, .as_double = NAN};
+    zone_end nan = {.value = {.kind = MINI_VALUE_DOUBLE, .as_double = NAN}};
     if (filter->op == MINI_NOT_EQUAL || span_may_match(filter, &nan, &nan)) return true;
   }
   if (mini_zone_ordered(zone) == 0) return false;
-  mini_value min = {0};
-  mini_value max = {0};
-  if (zone->min.known) min = mini_order_value(filter->order, zone->min.bytes);
-  if (zone->max.known) max = mini_order_value(filter->order, zone->max.bytes);
+  zone_end min = {.stored = zone->min.bytes};
+  zone_end max = {.stored = zone->max.bytes};
+  if (zone->min.known) min.value = mini_order_value(filter->order, min.stored);
+  if (zone->max.known) max.value = mini_order_value(filter->order, max.stored);
   return span_may_match(filter, zone->min.known ? &min : NULL, zone->max.known ? &max : NULL);
 }
 
-mini_status mini_filter_exclude(const mini_filter *filter, mini_bytes zones, uint64_t rows,
-                                mini_buffer *excluded, mini_error *err) {
-  uint64_t row = 0;
-  while (zones.size > 0) {
-    mini_zone zone;
-    MINI_TRY(mini_zone_read(filter->order, &zones, rows - row, &zone, err));
-    if (!zone_may_match(filter, &zone)) {
-      MINI_TRY(mini_ranges_push(excluded, (mini_range){row, row + zone.values}));
-    }
-    row += zone.values;
+mini_status mini_zone_filter_exclude(const mini_zone_filter *filter, mini_bytes zones,
+                                     uint64_t rows, mini_buffer *excluded, mini_error *err) {
+  mini_zone_cursor cursor = mini_zone_cursor_of(filter->order, zones, rows);
+  while (cursor.rows.stop < rows) {
+    MINI_TRY(mini_zone_next(&cursor, err));
+    if (!zone_may_match(filter, &cursor.zone)) MINI_TRY(mini_ranges_push(excluded, cursor.rows));
   }
-  if (row == rows) return MINI_OK;
-  return mini_fail(err, MINI_CORRUPT, "the statistics cover %" PRIu64 " rows of %" PRIu64, row,
-                   rows);
+  return MINI_OK;
 }

@@ -72,6 +72,19 @@ mini_status mini_zone_read(mini_order order, mini_bytes *rest, uint64_t most_val
   return MINI_OK;
 }
 
+mini_status mini_zone_next(mini_zone_cursor *cursor, mini_error *err) {
+  uint64_t row = cursor->rows.stop;
+  if (cursor->rest.size == 0) {
+    return mini_fail(err, MINI_CORRUPT, "the statistics cover %" PRIu64 " rows of %" PRIu64, row,
+                     cursor->total);
+  }
+  MINI_TRY(mini_zone_read(cursor->order, &cursor->rest, cursor->total - row, &cursor->zone, err));
+  cursor->rows = (mini_range){row, row + cursor->zone.values};
+  if (cursor->rows.stop < cursor->total || cursor->rest.size == 0) return MINI_OK;
+  return mini_fail(err, MINI_CORRUPT, "the statistics go on past the column's %" PRIu64 " rows",
+                   cursor->total);
+}
+
 /* `outward` is -1 for a minimum and 1 for a maximum. An unknown bound is the widest of all. */
 static mini_bound wider(mini_order order, mini_bound a, mini_bound b, int outward) {
   if (!a.known || !b.known) return (mini_bound){0};

@@ -42,4 +42,21 @@ mini_status mini_zone_write(mini_order order, const mini_zone *zone, mini_buffer
 mini_status mini_zone_read(mini_order order, mini_bytes *rest, uint64_t most_values, mini_zone *out,
                            mini_error *err);
 
+/* A place among the untrusted zones of a column, which must cover exactly its rows. */
+typedef struct mini_zone_cursor {
+  mini_order order;
+  mini_bytes rest;
+  uint64_t total;  /* rows of the column */
+  mini_zone zone;  /* zeroed before the first */
+  mini_range rows; /* of `zone` */
+} mini_zone_cursor;
+
+static inline mini_zone_cursor mini_zone_cursor_of(mini_order order, mini_bytes zones,
+                                                   uint64_t rows) {
+  return (mini_zone_cursor){.order = order, .rest = zones, .total = rows};
+}
+
+/* Moves to the next zone. There is one as long as `rows` ends before `total`. */
+mini_status mini_zone_next(mini_zone_cursor *cursor, mini_error *err);
+
 #endif

@@ -15,7 +15,7 @@ static mini_status append_descriptor(mini_extent blob, mini_array *out) {
 static mini_status append_offset(mini_extent blob, mini_array *out) {
   size_t width = out->field->width;
   MINI_TRY(mini_array_reserve_offsets(out, 1));
-  uint64_t end = mini_add(mini_load(mini_buffer_end(&out->offsets) - width, width), blob.size);
+  uint64_t end = mini_add(mini_load_uint(mini_buffer_end(&out->offsets) - width, width), blob.size);
   MINI_TRY(mini_array_check_reach(out, end));
   return mini_buffer_append(&out->offsets, &end, width);
 }
@@ -31,24 +31,23 @@ static mini_status append_slot(mini_extent blob, bool as_bytes, mini_array *out)
 
 mini_status mini_v2_read_blobs(const mini_v2_page *page, mini_rows rows, bool as_bytes,
                                mini_array *out) {
-  mini_reading *reading = page->reading;
+  mini_read_worker *worker = page->worker;
   const mini_node *root = &page->state->root;
   uint64_t bits = 8 * sizeof(mini_extent);
   if (!out && !as_bytes) return mini_v2_copy(page, root, bits, rows, NULL, 0);
-  mini_buffer *descriptors = &reading->fetched_index;
-  mini_buffer *payloads = &reading->masks;
+  mini_buffer *descriptors = &worker->fetched_index;
+  mini_buffer *payloads = &worker->masks;
   descriptors->size = payloads->size = 0;
   MINI_TRY(mini_v2_copy(page, root, bits, rows, descriptors, 0));
   const mini_extent *blobs = (const mini_extent *)descriptors->data;
   for (uint64_t i = 0; i < descriptors->size / sizeof *blobs; i++) {
     if (as_bytes && blobs[i].size > 0) {
-      MINI_TRY(
-          mini_input_check(reading->fetcher->input, blobs[i].offset, blobs[i].size, page->err));
+      MINI_TRY(mini_input_check(worker->fetcher->input, blobs[i].offset, blobs[i].size, page->err));
       mini_range bytes = {blobs[i].offset, blobs[i].offset + blobs[i].size};
       MINI_TRY(mini_buffer_append(payloads, &bytes, sizeof bytes));
     }
     if (out) MINI_TRY(append_slot(blobs[i], as_bytes, out));
   }
   if (!as_bytes) return MINI_OK;
-  return mini_v2_copy_from_file(reading, mini_v2_rows(payloads), out ? &out->data : NULL);
+  return mini_v2_copy_from_file(worker, mini_v2_rows(payloads), out ? &out->data : NULL);
 }

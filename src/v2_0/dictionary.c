@@ -2,7 +2,7 @@
  * field, key k is item k, and a null is a null item or a null key. Both are first turned into
  * slots of the state's dictionary, where 0 is null. */
 #include "arrow/export.h"
-#include "codec/rekey.h"
+#include "page/rekey.h"
 #include "v2_0/page.h"
 
 enum { SHORT_STRING_BYTES = 32, SMALL_DICTIONARY = 1024 };
@@ -19,7 +19,7 @@ MINI_INLINE uint64_t widen_keys(const uint8_t *restrict keys, uint64_t count, ui
   uint64_t greatest = 0;
   uint8_t greatest_byte = 0; /* kept apart, so that the common width vectorises */
   for (uint64_t i = 0; i < count; i++) {
-    uint64_t key = mini_load(keys + i * width, width);
+    uint64_t key = mini_load_uint(keys + i * width, width);
     if (width == 1) greatest_byte = keys[i] > greatest_byte ? keys[i] : greatest_byte;
     if (width > 1) greatest = mini_max(greatest, key);
     to[i] = (uint32_t)key + bias;
@@ -37,7 +37,7 @@ static uint64_t widen(const mini_array *keys, uint32_t bias, uint32_t *to) {
 }
 
 static mini_status keys_to_slots(const mini_v2_page *page, mini_array *keys, slots *out) {
-  mini_buffer *room = &page->reading->rep;
+  mini_buffer *room = &page->worker->rep;
   MINI_TRY(mini_buffer_reset(room, mini_mul(keys->length, sizeof(uint32_t))));
   *out =
       (slots){(uint32_t *)room->data, keys->length, mini_array_flat_view(page->state->dictionary)};
@@ -64,7 +64,7 @@ static mini_status append_validity(const mini_v2_page *page, const slots *s, min
   uint32_t any_null = 0;
   for (uint64_t i = 0; i < s->count; i++) any_null |= s->at[i] == 0;
   if (!any_null) return mini_validity_append(&out->validity, NULL, 0, s->count);
-  mini_buffer *bits = &page->reading->def;
+  mini_buffer *bits = &page->worker->def;
   MINI_TRY(mini_buffer_reset(bits, mini_bytes_for_bits(s->count)));
   for (uint64_t first = 0; first < s->count; first += 64) {
     uint64_t valid = 0;
@@ -85,7 +85,7 @@ MINI_INLINE mini_status gather_strings(const slots *s, mini_array *out, size_t w
   uint64_t bytes = 0;
   for (uint64_t i = 0; i < count; i++) {
     const uint8_t *start = starts + at[i] * width;
-    bytes = mini_add(bytes, mini_load(start + width, width) - mini_load(start, width));
+    bytes = mini_add(bytes, mini_load_uint(start + width, width) - mini_load_uint(start, width));
   }
   MINI_TRY(mini_array_check_reach(out, mini_add(end, bytes)));
   MINI_TRY(mini_array_reserve_offsets(out, count));
@@ -93,12 +93,12 @@ MINI_INLINE mini_status gather_strings(const slots *s, mini_array *out, size_t w
   uint8_t *offsets = mini_buffer_end(&out->offsets);
   uint8_t *data = out->data.data;
   for (uint64_t i = 0; i < count; i++) {
-    uint64_t start = mini_load(starts + at[i] * width, width);
-    uint64_t size = mini_load(starts + at[i] * width + width, width) - start;
+    uint64_t start = mini_load_uint(starts + at[i] * width, width);
+    uint64_t size = mini_load_uint(starts + at[i] * width + width, width) - start;
     memcpy(data + end, text + start, SHORT_STRING_BYTES); /* both have slack */
     if (size > SHORT_STRING_BYTES) memcpy(data + end, text + start, size);
     end += size;
-    mini_store(offsets + i * width, width, end);
+    mini_store_uint(offsets + i * width, width, end);
   }
   out->offsets.size += count * width;
   out->data.size = end;
@@ -123,7 +123,7 @@ static mini_status find_entries(const mini_v2_page *page, const mini_view *dicti
   *out = atomic_load(&state->entries);
   if (*out) return MINI_OK;
   mini_shared_array *made = NULL;
-  MINI_TRY(mini_workspace_spend(&page->reading->work, mini_array_size(state->dictionary)));
+  MINI_TRY(mini_workspace_spend(&page->worker->work, mini_array_size(state->dictionary)));
   MINI_TRY(mini_shared_array_create(state->arena.context, dictionary->field, &made));
   mini_status status = copy_valid_items(dictionary, &made->array);
   if (status == MINI_OK) status = mini_array_check_text(&made->array, page->err);
@@ -141,7 +141,7 @@ static mini_status try_to_share(const mini_v2_page *page, const mini_view *dicti
   if (out->children->length > 0 || items > mini_field_key_capacity(out->field)) return MINI_OK;
   mini_shared_array *entries = NULL;
   MINI_TRY(find_entries(page, dictionary, &entries));
-  return mini_keys_share(&page->reading->work, entries, out, shares);
+  return mini_keys_share(&page->worker->work, entries, out, shares);
 }
 
 /* Makes a table of the key for each slot, UINT64_MAX where none is given yet. It is not worth it,
@@ -154,9 +154,9 @@ static mini_status prepare_keys(const mini_v2_page *page, const slots *s, mini_a
   if (sparse && !out->field->ordered && !out->shared) return MINI_OK;
   bool shares = false;
   MINI_TRY(try_to_share(page, dictionary, out, &shares));
-  if (!shares) MINI_TRY(mini_keys_unshare(page->reading, merged, out->length, out));
-  mini_buffer *table = &page->reading->masks;
-  MINI_TRY(mini_workspace_spend(&page->reading->work, dictionary->length * sizeof **keys));
+  if (!shares) MINI_TRY(mini_keys_unshare(page->worker, merged, out->length, out));
+  mini_buffer *table = &page->worker->masks;
+  MINI_TRY(mini_workspace_spend(&page->worker->work, dictionary->length * sizeof **keys));
   MINI_TRY(mini_buffer_reset(table, dictionary->length * sizeof **keys));
   *keys = memset(table->data, 0xff, dictionary->length * sizeof **keys);
   (*keys)[0] = 0;
@@ -180,7 +180,7 @@ static mini_status gather_keys(const mini_v2_page *page, const slots *s, mini_ar
       MINI_TRY(mini_key_for(merged, out, &s->dictionary, slot, &key));
       if (keys) keys[slot] = key;
     }
-    mini_store(to + i * width, width, key);
+    mini_store_uint(to + i * width, width, key);
   }
   out->data.size += s->count * width;
   return MINI_OK;
@@ -212,7 +212,7 @@ mini_status mini_v2_read_dictionary(const mini_v2_page *page, mini_rows rows, mi
   mini_field key_field = {
       .kind = MINI_KIND_FIXED, .width = (uint32_t)mini_max(index->bits / 8, 1), .node_count = 1};
   mini_array *keys = NULL;
-  MINI_TRY(mini_array_create(page->reading->work.context, &key_field, NULL, &keys));
+  MINI_TRY(mini_array_create(page->worker->work.context, &key_field, NULL, &keys));
   mini_status status = read_through_keys(page, rows, keys, out, merged);
   mini_array_free(keys);
   return status;
@@ -221,7 +221,7 @@ mini_status mini_v2_read_dictionary(const mini_v2_page *page, mini_rows rows, mi
 static mini_status intern_values(const mini_v2_page *page, mini_rows rows, mini_array *plain,
                                  mini_array *out, mini_interner *merged) {
   MINI_TRY(mini_v2_read_values(page, &page->state->root, rows, plain));
-  MINI_TRY(mini_keys_unshare(page->reading, merged, out->length, out));
+  MINI_TRY(mini_keys_unshare(page->worker, merged, out->length, out));
   mini_view view = mini_array_flat_view(plain);
   for (uint64_t slot = 0; slot < view.length; slot++) {
     uint64_t key = 0;
@@ -237,7 +237,7 @@ mini_status mini_v2_read_as_keys(const mini_v2_page *page, mini_rows rows, mini_
   const mini_node *root = &page->state->root;
   if (root->kind == MINI_NODE_ALL_NULL) return mini_v2_read_values(page, root, rows, out);
   mini_array *plain = NULL;
-  MINI_TRY(mini_array_create(page->reading->work.context, page->field, NULL, &plain));
+  MINI_TRY(mini_array_create(page->worker->work.context, page->field, NULL, &plain));
   mini_status status = intern_values(page, rows, plain, out, merged);
   mini_array_free(plain);
   return status;

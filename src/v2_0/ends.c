@@ -24,7 +24,7 @@ MINI_INLINE bool convert_plain(const uint8_t *restrict stored, uint64_t count, u
   for (uint64_t i = 0; i < count; i++) {
     uint64_t end = mini_load64(stored + 8 * i + 8);
     signs |= end | (end - mini_load64(stored + 8 * i)) | (limit - end);
-    mini_store(to + i * width, width, end + shift);
+    mini_store_uint(to + i * width, width, end + shift);
   }
   return signs >> 63 == 0;
 }
@@ -43,7 +43,7 @@ MINI_INLINE uint64_t convert_word(const converter *c, const uint8_t *stored, uin
     end = mini_min(end, end - adjustment); /* the difference wraps unless it is a null */
     falls |= end > next;
     next = end;
-    mini_store(to + i * width, width, end + shift);
+    mini_store_uint(to + i * width, width, end + shift);
   }
   *disordered |= falls || end_at(c, stored, 0) > next;
   return valid;
@@ -80,7 +80,7 @@ static mini_status append_run(const converter *c, const uint8_t *stored, uint64_
   mini_array *out = c->out;
   size_t width = out->field->width;
   uint8_t *to = mini_buffer_end(&out->offsets);
-  uint64_t last = mini_load(to - width, width);
+  uint64_t last = mini_load_uint(to - width, width);
   MINI_TRY(mini_array_check_reach(out, last + mini_range_size(span)));
   uint64_t shift = last - span.start;
   /* One null foretells more, so the attempt that it would spoil is not made. */
@@ -130,8 +130,8 @@ mini_status mini_v2_read_ends(const mini_v2_page *page, const mini_node *node, m
   }
   converter c = {page, node->adjustment, node->adjustment - 1, out};
   if (node->kind == MINI_NODE_LIST) c.limit = mini_min(c.limit, node->count);
-  mini_buffer *stored = &page->reading->fetched_index;
-  mini_buffer *widened = &page->reading->masks;
+  mini_buffer *stored = &page->worker->fetched_index;
+  mini_buffer *widened = &page->worker->masks;
   stored->size = widened->size = 0;
   MINI_TRY(fetch_ends(page, node, rows, widened, stored));
   return convert(&c, stored->data, rows, base, inside);

@@ -6,7 +6,7 @@
 enum { SHARED_READ_BYTES = 128 << 10 };
 
 typedef struct copier {
-  mini_reading *reading;
+  mini_read_worker *worker;
   mini_extent extent;
   const uint8_t *expanded; /* the bytes of the extent, if they are in memory */
   uint64_t bits;
@@ -23,7 +23,7 @@ static mini_status check_runs(const copier *c, mini_rows runs) {
   for (size_t i = 0; i < runs.count; i++) {
     uint64_t needed = bytes_of(c, runs.ranges[i]).stop;
     if (needed <= c->extent.size) continue;
-    return mini_fail(c->reading->work.err, MINI_CORRUPT,
+    return mini_fail(c->worker->work.err, MINI_CORRUPT,
                      "values end at byte %" PRIu64 " of only %" PRIu64, needed, c->extent.size);
   }
   return MINI_OK;
@@ -50,7 +50,7 @@ static mini_status append_runs(copier *c, mini_rows runs, const uint8_t *window,
 static size_t plan_read(const copier *c, mini_rows runs, mini_range *window) {
   *window = bytes_of(c, runs.ranges[0]);
   size_t count = 1;
-  for (; count < runs.count && !c->reading->fetcher->gathering; count++) {
+  for (; count < runs.count && !c->worker->fetcher->gathering; count++) {
     mini_range next = bytes_of(c, runs.ranges[count]);
     uint64_t stop = mini_max(window->stop, next.stop);
     if (next.start < window->start || next.start > window->stop + MINI_LOCAL_GAP_BYTES ||
@@ -63,19 +63,18 @@ static size_t plan_read(const copier *c, mini_rows runs, mini_range *window) {
 }
 
 static mini_status read_window(copier *c, mini_rows runs, mini_range window) {
-  mini_reading *reading = c->reading;
+  mini_read_worker *worker = c->worker;
   uint64_t offset = c->extent.offset + window.start;
   uint64_t size = mini_range_size(window);
-  if (!c->out) return mini_fetch_later(reading->fetcher, offset, size, reading->work.err);
+  if (!c->out) return mini_fetch_later(worker->fetcher, offset, size, worker->work.err);
   if (runs.count == 1 && c->bits != 1) {
-    MINI_TRY(mini_fetch_into(reading->fetcher, offset, size, mini_buffer_end(c->out),
-                             reading->work.err));
+    MINI_TRY(
+        mini_fetch_into(worker->fetcher, offset, size, mini_buffer_end(c->out), worker->work.err));
     c->out->size += size;
     return MINI_OK;
   }
   mini_bytes bytes;
-  MINI_TRY(
-      mini_fetch(reading->fetcher, offset, size, &reading->fetched, &bytes, reading->work.err));
+  MINI_TRY(mini_fetch(worker->fetcher, offset, size, &worker->fetched, &bytes, worker->work.err));
   return append_runs(c, runs, bytes.data, window.start);
 }
 
@@ -88,15 +87,16 @@ static mini_status copy_runs(copier *c, mini_rows runs) {
   while (runs.count > 0) {
     mini_range window;
     size_t count = plan_read(c, runs, &window);
-    MINI_TRY(mini_defer_pending(read_window(c, (mini_rows){runs.ranges, count}, window), &pending));
-    runs = (mini_rows){runs.ranges + count, runs.count - count};
+    MINI_TRY(mini_defer_pending(
+        read_window(c, (mini_rows){.ranges = runs.ranges, .count = count}, window), &pending));
+    runs = (mini_rows){.ranges = runs.ranges + count, .count = runs.count - count};
   }
   return pending ? MINI_PENDING : MINI_OK;
 }
 
 mini_status mini_v2_copy(const mini_v2_page *page, const mini_node *node, uint64_t bits,
                          mini_rows rows, mini_buffer *out, uint64_t have) {
-  copier c = {page->reading, page->page->buffers[node->buffer], NULL, bits, out, have};
+  copier c = {page->worker, page->page->buffers[node->buffer], NULL, bits, out, have};
   if (node->scheme || node->packed_bits) {
     if (!node->expanded.data) return MINI_PENDING;
     c.expanded = node->expanded.data;
@@ -105,7 +105,7 @@ mini_status mini_v2_copy(const mini_v2_page *page, const mini_node *node, uint64
   return copy_runs(&c, rows);
 }
 
-mini_status mini_v2_copy_from_file(mini_reading *reading, mini_rows bytes, mini_buffer *out) {
-  copier c = {reading, {0, reading->fetcher->input->source.size}, NULL, 8, out, 0};
+mini_status mini_v2_copy_from_file(mini_read_worker *worker, mini_rows bytes, mini_buffer *out) {
+  copier c = {worker, {0, worker->fetcher->input->source.size}, NULL, 8, out, 0};
   return copy_runs(&c, bytes);
 }

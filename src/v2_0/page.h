@@ -1,7 +1,7 @@
 /* Reading one page of format 2.0.
  *
  * Each function that reads is given rows, counted in the values of its own node, and appends them
- * to `out`. With `out` NULL it rehearses: it asks for what it would fetch, and looks only at bytes
+ * to `out`. With `out` NULL it plans: it asks for what it would fetch, and looks only at bytes
  * that tell where other bytes are. */
 #ifndef MINI_V2_0_PAGE_H
 #define MINI_V2_0_PAGE_H
@@ -10,15 +10,15 @@
 #include "base/error.h"
 #include "codec/fsst.h"
 #include "codec/interner.h"
-#include "codec/reading.h"
 #include "meta/array_encoding.h"
+#include "page/worker.h"
 
 /* What is kept of a page between reads. */
 typedef struct mini_v2_state {
-  mini_page_state base;
+  mini_cache_entry base;
   mini_arena arena; /* holds the state itself */
   mini_node root;
-  bool loaded; /* if not, a rehearsal is waiting for bytes, and what follows is missing */
+  bool loaded; /* if not, a plan is waiting for bytes, and what follows is missing */
   struct mini_v2_expansion *expansions;
   mini_fsst_decoder *fsst;
   mini_array *dictionary;               /* a null, and then the page's items */
@@ -26,7 +26,7 @@ typedef struct mini_v2_state {
 } mini_v2_state;
 
 typedef struct mini_v2_page {
-  mini_reading *reading;
+  mini_read_worker *worker;
   mini_error *err;
   const mini_field *field; /* the file's own, never a projection */
   mini_page *page;
@@ -47,12 +47,10 @@ static inline uint64_t mini_v2_count(mini_rows rows) {
   return count;
 }
 
-static inline mini_rows mini_v2_rows(const mini_buffer *ranges) {
-  return (mini_rows){(const mini_range *)ranges->data, ranges->size / sizeof(mini_range)};
-}
+static inline mini_rows mini_v2_rows(const mini_buffer *ranges) { return mini_rows_in(ranges); }
 
 static inline mini_buffer mini_v2_scratch(const mini_v2_page *page) {
-  return mini_buffer_empty(page->reading->work.context);
+  return mini_buffer_empty(page->worker->work.context);
 }
 
 /* ---- check.c ---- */
@@ -65,13 +63,13 @@ uint64_t mini_v2_packed_width(const mini_field *field);
 
 /* ---- state.c ---- */
 
-/* Sets `page->state`. It may turn out not `loaded`, and can then serve only a rehearsal. */
+/* Sets `page->state`. It may turn out not `loaded`, and can then serve only a plan. */
 mini_status mini_v2_open_page(mini_v2_page *page, mini_v2_role role);
 void mini_v2_close_page(mini_v2_page *page); /* after a failure too */
 
 /* The items of a list column that lie before one of its pages, which may be the one past the last.
  */
-mini_status mini_v2_items_before(mini_reading *reading, mini_column *column, uint64_t page,
+mini_status mini_v2_items_before(mini_read_worker *worker, mini_column *column, uint64_t page,
                                  uint64_t *out);
 
 /* ---- flat.c ---- */
@@ -82,7 +80,7 @@ mini_status mini_v2_copy(const mini_v2_page *page, const mini_node *node, uint64
                          mini_rows rows, mini_buffer *out, uint64_t have);
 
 /* Appends bytes from anywhere in the file, in any order. */
-mini_status mini_v2_copy_from_file(mini_reading *reading, mini_rows bytes, mini_buffer *out);
+mini_status mini_v2_copy_from_file(mini_read_worker *worker, mini_rows bytes, mini_buffer *out);
 
 /* ---- ends.c ---- */
 

@@ -8,7 +8,7 @@
 #define ANY_LENGTH UINT64_MAX
 
 typedef struct column_read {
-  mini_reading *reading;
+  mini_read_worker *worker;
   const mini_field *field; /* as the caller wants it */
   mini_v2_role role;
   uint32_t index;
@@ -26,7 +26,7 @@ static mini_status read_open_page(column_read *c, const mini_v2_page *page, mini
   if (c->role == MINI_V2_ENDS) {
     uint64_t number = (uint64_t)(page->page - c->column->pages);
     uint64_t end = 0; /* through this page, so that its own count is checked too */
-    MINI_TRY(mini_v2_items_before(c->reading, c->column, number + 1, &end));
+    MINI_TRY(mini_v2_items_before(c->worker, c->column, number + 1, &end));
     return mini_v2_read_ends(page, root, rows, end - root->count, out, c->inside);
   }
   if (c->role == MINI_V2_BYTES)
@@ -43,9 +43,9 @@ static mini_status read_open_page(column_read *c, const mini_v2_page *page, mini
 }
 
 static mini_status read_page(column_read *c, uint64_t number, mini_rows rows) {
-  MINI_TRY(mini_check_cancel(&c->reading->cancel));
-  mini_v2_page page = {.reading = c->reading,
-                       .err = c->reading->work.err,
+  MINI_TRY(mini_check_cancel(&c->worker->cancel));
+  mini_v2_page page = {.worker = c->worker,
+                       .err = c->worker->work.err,
                        .field = mini_field_stored(c->field),
                        .page = &c->column->pages[number]};
   mini_status status = mini_v2_open_page(&page, c->role);
@@ -60,7 +60,7 @@ static mini_status read_page(column_read *c, uint64_t number, mini_rows rows) {
 }
 
 static mini_status read_pages(column_read *c, mini_rows rows) {
-  mini_buffer *cut = &c->reading->list;
+  mini_buffer *cut = &c->worker->list;
   uint64_t row = 0; /* the rows before this one have been served */
   for (size_t next = 0; next < rows.count;) {
     row = mini_max(row, rows.ranges[next].start);
@@ -81,8 +81,8 @@ static mini_status read_pages(column_read *c, mini_rows rows) {
 }
 
 static mini_status open_column(column_read *c, mini_rows rows) {
-  mini_error *err = c->reading->work.err;
-  MINI_TRY(mini_catalog_column(c->reading->catalog, c->index, &c->column, err));
+  mini_error *err = c->worker->work.err;
+  MINI_TRY(mini_catalog_column(c->worker->catalog, c->index, &c->column, err));
   uint64_t held = c->column->rows;
   uint64_t needed = c->length == ANY_LENGTH ? rows.ranges[rows.count - 1].stop : c->length;
   if (c->length == ANY_LENGTH ? held >= needed : held == needed) return MINI_OK;
@@ -102,7 +102,7 @@ static mini_status read_column(column_read *c, mini_rows rows) {
   return status;
 }
 
-static mini_status read_field(mini_reading *reading, const mini_field *field, uint64_t length,
+static mini_status read_field(mini_read_worker *worker, const mini_field *field, uint64_t length,
                               mini_rows rows, mini_array *out);
 
 /* The format cannot store a null struct, so its header column says nothing that matters. */
@@ -114,7 +114,7 @@ static mini_status read_struct(const column_read *c, mini_rows rows) {
   }
   bool pending = false;
   for (uint32_t i = 0; i < c->field->child_count; i++) {
-    mini_status status = read_field(c->reading, &c->field->children[i], c->length, rows,
+    mini_status status = read_field(c->worker, &c->field->children[i], c->length, rows,
                                     c->out ? &c->out->children[i] : NULL);
     MINI_TRY(mini_defer_pending(status, &pending));
   }
@@ -124,15 +124,15 @@ static mini_status read_struct(const column_read *c, mini_rows rows) {
 /* For a list, or a string that is stored as a list of bytes. */
 static mini_status read_items(const column_read *ends) {
   uint64_t length = ANY_LENGTH;
-  if (ends->reading->verifying) {
-    MINI_TRY(mini_v2_items_before(ends->reading, ends->column, ends->column->page_count, &length));
+  if (ends->worker->verifying) {
+    MINI_TRY(mini_v2_items_before(ends->worker, ends->column, ends->column->page_count, &length));
   }
   mini_rows items = mini_v2_rows(ends->inside);
   if (ends->field->kind == MINI_KIND_LIST) {
-    return read_field(ends->reading, ends->field->children, length, items,
+    return read_field(ends->worker, ends->field->children, length, items,
                       ends->out ? ends->out->children : NULL);
   }
-  column_read bytes = {.reading = ends->reading,
+  column_read bytes = {.worker = ends->worker,
                        .field = ends->field,
                        .role = MINI_V2_BYTES,
                        .index = ends->index + 1,
@@ -143,11 +143,11 @@ static mini_status read_items(const column_read *ends) {
 
 static mini_status read_list(column_read *c, mini_rows rows) {
   if (c->field->kind == MINI_KIND_DICTIONARY) {
-    return mini_fail(c->reading->work.err, MINI_UNSUPPORTED,
+    return mini_fail(c->worker->work.err, MINI_UNSUPPORTED,
                      "column \"%s\" is stored as lists of bytes, which cannot give a dictionary",
                      mini_field_path(c->field).text);
   }
-  mini_buffer items = mini_buffer_empty(c->reading->work.context);
+  mini_buffer items = mini_buffer_empty(c->worker->work.context);
   c->role = MINI_V2_ENDS;
   c->inside = &items;
   mini_status status = read_column(c, rows);
@@ -158,11 +158,11 @@ static mini_status read_list(column_read *c, mini_rows rows) {
 }
 
 /* `length` is how many values the field has in the whole file. */
-static mini_status read_field(mini_reading *reading, const mini_field *field, uint64_t length,
+static mini_status read_field(mini_read_worker *worker, const mini_field *field, uint64_t length,
                               mini_rows rows, mini_array *out) {
   if (rows.count == 0) return MINI_OK;
   const mini_field *stored = mini_field_stored(field);
-  column_read c = {.reading = reading,
+  column_read c = {.worker = worker,
                    .field = field,
                    .role = stored->storage == MINI_STORED_BLOB ? MINI_V2_BLOBS : MINI_V2_VALUES,
                    .index = stored->column,
@@ -172,11 +172,13 @@ static mini_status read_field(mini_reading *reading, const mini_field *field, ui
     return stored->kind == MINI_KIND_STRUCT ? read_struct(&c, rows) : read_list(&c, rows);
   }
   bool split =
-      stored->kind == MINI_KIND_BINARY && mini_v2_0_column_count(stored, reading->catalog) == 2;
+      stored->kind == MINI_KIND_BINARY && mini_v2_0_column_count(stored, worker->catalog) == 2;
   return split ? read_list(&c, rows) : read_column(&c, rows);
 }
 
-mini_status mini_v2_0_read(mini_reading *reading, const mini_field *field, mini_rows rows,
+mini_status mini_v2_0_read(mini_read_worker *worker, const mini_field *field, mini_rows rows,
                            mini_array *out) {
-  return read_field(reading, field, reading->catalog->rows, rows, out);
+  /* Values lie at fixed places here, so the runs themselves are the cheapest way to find them. */
+  MINI_TRY(mini_rows_unmask(rows, &worker->exact_rows, &rows));
+  return read_field(worker, field, worker->catalog->rows, rows, out);
 }

@@ -11,7 +11,7 @@ typedef struct mini_v2_expansion {
   struct mini_v2_expansion *next;
 } mini_v2_expansion;
 
-static void destroy_state(mini_page_state *base) {
+static void destroy_state(mini_cache_entry *base) {
   mini_v2_state *state = (mini_v2_state *)base;
   mini_array_free(state->dictionary);
   mini_shared_array_release(atomic_load(&state->entries));
@@ -25,17 +25,17 @@ static mini_status unpack_bits(const mini_v2_page *page, const mini_node *node, 
                                mini_buffer *out) {
   uint64_t count = stored.size * 8 / node->packed_bits;
   size_t width = node->bits / 8;
-  if (count * width > page->reading->work.max_decoded_bytes) {
+  if (count * width > page->worker->work.max_decoded_bytes) {
     return mini_fail(page->err, MINI_LIMIT,
                      "a bit-packed buffer holds %" PRIu64 " bytes, past max_decoded_bytes",
                      count * width);
   }
-  MINI_TRY(mini_workspace_spend(&page->reading->work, count * width));
+  MINI_TRY(mini_workspace_spend(&page->worker->work, count * width));
   MINI_TRY(mini_buffer_reserve(out, count * width));
   uint64_t sign = (uint64_t)node->is_signed << (node->packed_bits - 1);
   for (uint64_t i = 0; i < count; i++) {
     uint64_t value = mini_bits_word(stored.data, i * node->packed_bits, node->packed_bits);
-    mini_store(out->data + i * width, width, (value ^ sign) - sign);
+    mini_store_uint(out->data + i * width, width, (value ^ sign) - sign);
   }
   out->size = count * width;
   return MINI_OK;
@@ -48,7 +48,7 @@ static mini_status expand(const mini_v2_page *page, mini_node *node, mini_bytes 
   *expansion = (mini_v2_expansion){mini_buffer_empty(state->arena.context), state->expansions};
   state->expansions = expansion;
   MINI_TRY(node->scheme
-               ? mini_decompress(&page->reading->work, node->scheme, stored, &expansion->bytes)
+               ? mini_decompress(&page->worker->work, node->scheme, stored, &expansion->bytes)
                : unpack_bits(page, node, stored, &expansion->bytes));
   node->expanded = mini_buffer_bytes(&expansion->bytes);
   state->base.bytes += expansion->bytes.capacity;
@@ -59,7 +59,7 @@ static mini_status expand(const mini_v2_page *page, mini_node *node, mini_bytes 
  * saves a round trip. */
 static mini_status load_node(const mini_v2_page *page, mini_node *node, bool whole, bool *pending) {
   if (!node || node->kind == MINI_NODE_ALL_NULL) return MINI_OK;
-  mini_reading *reading = page->reading;
+  mini_read_worker *worker = page->worker;
   mini_v2_state *state = page->state;
   MINI_TRY(load_node(page, node->validity, whole, pending));
   if (node->kind == MINI_NODE_PACKED) return MINI_OK;
@@ -69,13 +69,13 @@ static mini_status load_node(const mini_v2_page *page, mini_node *node, bool who
   MINI_TRY(load_node(page, node->index, whole, pending));
   MINI_TRY(load_node(page, node->values, whole || node->kind == MINI_NODE_DICTIONARY, pending));
   bool coded = node->scheme || node->packed_bits;
-  if (node->kind != MINI_NODE_FLAT || !(coded || (whole && reading->fetcher->gathering))) {
+  if (node->kind != MINI_NODE_FLAT || !(coded || (whole && worker->fetcher->gathering))) {
     return MINI_OK;
   }
   mini_extent buffer = page->page->buffers[node->buffer];
   mini_bytes stored;
-  mini_status status = mini_fetch(reading->fetcher, buffer.offset, buffer.size, &reading->fetched,
-                                  &stored, page->err);
+  mini_status status =
+      mini_fetch(worker->fetcher, buffer.offset, buffer.size, &worker->fetched, &stored, page->err);
   if (status != MINI_OK) return mini_defer_pending(status, pending);
   return coded ? expand(page, node, stored) : MINI_OK;
 }
@@ -89,14 +89,15 @@ static mini_status decode_dictionary(const mini_v2_page *page, mini_budget *budg
   MINI_TRY(mini_validity_append(&state->dictionary->validity, NULL, 0, 1));
   mini_range all = {0, state->root.count};
   if (all.stop == 0) return MINI_OK;
-  return mini_v2_read_values(page, state->root.values, (mini_rows){&all, 1}, state->dictionary);
+  return mini_v2_read_values(page, state->root.values, (mini_rows){.ranges = &all, .count = 1},
+                             state->dictionary);
 }
 
 static mini_status load_dictionary(const mini_v2_page *page) {
   mini_v2_state *state = page->state;
   uint64_t stored = mini_add(mini_page_size(page->page), state->base.bytes);
   uint64_t allowed = mini_min(mini_add(mini_mul(stored, DICTIONARY_GROWTH), DICTIONARY_ALLOWANCE),
-                              mini_min(page->reading->work.max_decoded_bytes, INT64_MAX));
+                              mini_min(page->worker->work.max_decoded_bytes, INT64_MAX));
   mini_budget *budget = mini_arena_alloc(&state->arena, sizeof *budget);
   if (!budget) return mini_arena_failure(&state->arena);
   atomic_init(&budget->left, (int_fast64_t)allowed);
@@ -111,7 +112,7 @@ static mini_status load_dictionary(const mini_v2_page *page) {
 
 static mini_status build_state(const mini_v2_page *page, mini_v2_role role) {
   mini_v2_state *state = page->state;
-  MINI_TRY(mini_node_parse(page->page->encoding, page->reading->catalog->limits.message_depth,
+  MINI_TRY(mini_node_parse(page->page->encoding, page->worker->catalog->limits.message_depth,
                            &state->arena, &state->root, page->err));
   MINI_TRY(mini_v2_check(page, role));
   bool pending = false;
@@ -124,11 +125,13 @@ static mini_status build_state(const mini_v2_page *page, mini_v2_role role) {
 }
 
 mini_status mini_v2_open_page(mini_v2_page *page, mini_v2_role role) {
-  mini_reading *reading = page->reading;
-  page->state =
-      (mini_v2_state *)mini_page_cache_find(reading->cache, page->page, !reading->verifying);
+  mini_read_worker *worker = page->worker;
+  mini_cache_entry *entry = NULL;
+  page->state = NULL;
+  MINI_TRY(mini_cache_find(worker->pages, page->page, &worker->pins, &entry));
+  page->state = (mini_v2_state *)entry;
   if (page->state) return MINI_OK;
-  mini_arena arena = mini_arena_empty(mini_reading_state_context(reading));
+  mini_arena arena = mini_arena_empty(worker->pages_context);
   mini_v2_state *state = mini_arena_array(&arena, 1, sizeof *state);
   if (!state) return mini_arena_failure(&arena);
   state->arena = arena;
@@ -136,9 +139,11 @@ mini_status mini_v2_open_page(mini_v2_page *page, mini_v2_role role) {
   page->state = state;
   MINI_TRY(build_state(page, role));
   if (!state->loaded) return MINI_OK;
-  page->state = (mini_v2_state *)mini_page_cache_add(reading->cache, reading->catalog, page->page,
-                                                     &state->base, reading->share_state);
-  return mini_workspace_spend(&reading->work, page->state->base.bytes);
+  entry = &state->base;
+  page->state = NULL;
+  MINI_TRY(mini_cache_add(worker->pages, page->page, &worker->pins, &entry));
+  page->state = (mini_v2_state *)entry;
+  return mini_workspace_spend(&worker->work, page->state->base.bytes);
 }
 
 void mini_v2_close_page(mini_v2_page *page) {
@@ -146,30 +151,30 @@ void mini_v2_close_page(mini_v2_page *page) {
   page->state = NULL;
 }
 
-static mini_status add_items(mini_reading *reading, const mini_page *page, uint64_t *total) {
+static mini_status add_items(mini_read_worker *worker, const mini_page *page, uint64_t *total) {
   if (page->rows == 0) return MINI_OK;
-  mini_arena arena = mini_arena_empty(reading->work.context);
+  mini_arena arena = mini_arena_empty(worker->work.context);
   mini_node root;
-  mini_status status = mini_node_parse(page->encoding, reading->catalog->limits.message_depth,
-                                       &arena, &root, reading->work.err);
+  mini_status status = mini_node_parse(page->encoding, worker->catalog->limits.message_depth,
+                                       &arena, &root, worker->work.err);
   mini_arena_free(&arena);
   MINI_TRY(status);
   *total = mini_add(*total, root.count);
   if (root.kind == MINI_NODE_LIST && *total <= INT64_MAX) return MINI_OK;
-  return mini_fail(reading->work.err, MINI_CORRUPT,
+  return mini_fail(worker->work.err, MINI_CORRUPT,
                    "the page at row %" PRIu64 " gives no usable count of list items",
                    page->first_row);
 }
 
 /* The sums are noted on the pages, so each is parsed for this once. Threads that race store the
  * same numbers. */
-mini_status mini_v2_items_before(mini_reading *reading, mini_column *column, uint64_t page,
+mini_status mini_v2_items_before(mini_read_worker *worker, mini_column *column, uint64_t page,
                                  uint64_t *out) {
   uint64_t next = page;
   while (next > 0 && atomic_load(&column->pages[next - 1].items_end) == 0) next--;
   *out = next > 0 ? atomic_load(&column->pages[next - 1].items_end) - 1 : 0;
   for (; next < page; next++) {
-    MINI_TRY(add_items(reading, &column->pages[next], out));
+    MINI_TRY(add_items(worker, &column->pages[next], out));
     atomic_store(&column->pages[next].items_end, *out + 1);
   }
   return MINI_OK;

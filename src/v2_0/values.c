@@ -11,7 +11,7 @@ static mini_status read_all_null(uint64_t count, mini_array *out) {
 static mini_status read_validity(const mini_v2_page *page, const mini_node *bitmap, mini_rows rows,
                                  mini_array *out) {
   if (!out) return bitmap ? mini_v2_copy(page, bitmap, 1, rows, NULL, 0) : MINI_OK;
-  mini_buffer *bits = &page->reading->def;
+  mini_buffer *bits = &page->worker->def;
   bits->size = 0;
   if (bitmap) MINI_TRY(mini_v2_copy(page, bitmap, 1, rows, bits, 0));
   return mini_validity_append(&out->validity, bitmap ? bits->data : NULL, 0, mini_v2_count(rows));
@@ -108,7 +108,7 @@ static mini_status read_fsst(const mini_v2_page *page, const mini_node *node, mi
   static const mini_field coded_field = {.kind = MINI_KIND_BINARY, .width = 8, .node_count = 1};
   if (!out) return mini_v2_read_values(page, node->values, rows, NULL);
   mini_array *coded = NULL;
-  MINI_TRY(mini_array_create(page->reading->work.context, &coded_field, NULL, &coded));
+  MINI_TRY(mini_array_create(page->worker->work.context, &coded_field, NULL, &coded));
   mini_status status = expand_strings(page, node, rows, coded, out);
   mini_array_free(coded);
   return status;

@@ -10,6 +10,8 @@ include_directories(SYSTEM ${MINI_CMOCKA_INCLUDE_DIR})
 mini_add_programs(FOLDER tests/c PATTERN test_*.c LIBRARIES ${MINI_CMOCKA_LIBRARY} TARGETS tests)
 foreach(test IN LISTS tests)
   add_test(NAME ${test} COMMAND ${test})
+  # Optimising the tests themselves any further costs more time than it saves.
+  target_compile_options(${test} PRIVATE $<$<CONFIG:Release>:-O1>)
   set_tests_properties(${test} PROPERTIES TIMEOUT 600)
 endforeach()
 

@@ -6,7 +6,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/reuse.h"
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 #include "support/checks.h"
 
 static counted_memory memory;

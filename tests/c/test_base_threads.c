@@ -42,7 +42,8 @@ static mini_status collect(void *state, size_t task, mini_error *err) {
 
 static mini_status run_all(mini_context *context, ledger *l, mini_error *err) {
   l->caller = pthread_self();
-  mini_tasks tasks = {TASKS, context->threads, l, run, l->collecting ? collect : NULL, WINDOW};
+  mini_tasks tasks = {TASKS, context->threads, l, run, l->collecting ? collect : NULL, WINDOW,
+                      NULL};
   return mini_tasks_run(context, &tasks, mini_error_begin(err, NULL));
 }
 
@@ -89,6 +90,24 @@ static void callers_share_a_pool(void **state) {
   counted_memory memory = {0};
   mini_context *context = counted_context(&memory, 3);
   in_threads(run_several_times, context);
+  mini_context_release(context);
+  assert_int_equal(memory.held, 0);
+}
+
+static void contexts_share_threads_and_not_memory(void **state) {
+  (void)state;
+  counted_memory memory = {0};
+  mini_context *owner = counted_context(&memory, 3);
+  mini_context_options options = MINI_INIT(mini_context_options);
+  options.share_threads = owner;
+  options.threads = 8;
+  mini_context *context = NULL;
+  SUCCEEDS(mini_context_create, &options, &context);
+  mini_context_release(owner);
+  assert_int_equal(context->threads, 3);
+  in_threads(run_several_times, context);
+  assert_null(context->pool);
+  assert_non_null(owner->pool);
   mini_context_release(context);
   assert_int_equal(memory.held, 0);
 }
@@ -209,6 +228,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(tasks_run_once_and_the_lowest_failure_wins),
       cmocka_unit_test(callers_share_a_pool),
+      cmocka_unit_test(contexts_share_threads_and_not_memory),
       cmocka_unit_test(threads_work_at_once_and_take_no_signals),
       cmocka_unit_test(a_request_at_the_limit_waits_for_a_descheduled_lock_holder),
       cmocka_unit_test(trimming_waits_for_a_descheduled_lock_holder),

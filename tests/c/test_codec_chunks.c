@@ -1,4 +1,5 @@
 /* Pages of values through the chunk encoder and back, and what the encoder chooses for them. */
+#include "choice/chunk_encoder.h"
 #include "codec/chunk_decoder.h"
 #include "support/codec_aids.h"
 
@@ -78,7 +79,7 @@ static mini_status pass_chunks(bench *b, trip *t, mini_chunk_encoder *encoder,
 
 static mini_status travel(bench *b, const mini_view *values, trip *t) {
   mini_chunk_request request = {values, &t->hints, t->format ? t->format : MINI_FORMAT_2_2,
-                                t->values_per_chunk, false};
+                                t->values_per_chunk, MINI_ANY_FORM};
   mini_chunk_encoder *encoder;
   mini_chunk_decoder *decoder = NULL;
   mini_chunk_format format;
@@ -225,7 +226,8 @@ static void wide_values_get_a_dictionary_or_nothing(void **state) {
                          random_values(b, fixed(300), 500, &seed),
                          random_values(b, list_of(b, 100, fixed(4)), 50, &seed)};
   for (size_t i = 0; i < MINI_COUNT_OF(pages); i++) {
-    mini_chunk_request request = {view_of(b, pages[i]), &usual.hints, MINI_FORMAT_2_2, 0, true};
+    mini_chunk_request request = {view_of(b, pages[i]), &usual.hints, MINI_FORMAT_2_2, 0,
+                                  MINI_DICTIONARY_IF_IT_PAYS};
     mini_chunk_encoder *encoder;
     mini_chunk_format format;
     OK(mini_chunk_encoder_create(&b->work, &request, &b->arena, &encoder, &format));
@@ -288,7 +290,7 @@ static void any_page_comes_back_and_damage_is_survived(void **state) {
   bench *b = *state;
   for (uint64_t round = 0; round < 600; round++) {
     uint64_t seed = round * 0x9e3779b97f4a7c15;
-    b->context->cpu = cpu_for_pass(round % 2 != 0);
+    b->work.kernels = mini_kernels_for(b->context->cpu = cpu_for_pass((int)round % cpu_passes()));
     bench_clear(b);
     mini_view *values = view_of(b, any_page(b, &seed));
     uint64_t skipped = mini_min(values->length, draw(&seed) % 11);

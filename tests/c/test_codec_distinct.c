@@ -13,7 +13,7 @@ static void check(bench *b, const mini_array *array, uint64_t wanted) {
   uint64_t seen = 0;
   uint64_t right = 0;
   for (uint64_t i = 0; i < values.length; i++) {
-    uint64_t index = mini_load(found.indices.data + i * found.width, found.width);
+    uint64_t index = mini_load_uint(found.indices.data + i * found.width, found.width);
     seen += index == seen;
     right += index < seen &&
              mini_bytes_equal(mini_view_bytes(&items, index), mini_view_bytes(&values, i));

@@ -7,7 +7,7 @@
 static mini_status decode(bench *b, mini_chunk_format format, uint64_t count, const char *first,
                           const char *second, mini_array *out) {
   format.buffer_count = second ? 2 : 1;
-  mini_chunk chunk = {count, {hex(b, first), hex(b, second ? second : "")}};
+  mini_chunk chunk = {.count = count, .buffers = {hex(b, first), hex(b, second ? second : "")}};
   mini_chunk_decoder *decoder;
   MINI_TRY(mini_chunk_decoder_create(&b->work, out->field, &format, &b->arena, &decoder));
   mini_status status = mini_chunk_open(&b->work, decoder, &chunk);

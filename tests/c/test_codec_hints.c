@@ -1,3 +1,4 @@
+#include "choice/hints.h"
 #include "support/codec_aids.h"
 
 static void options_are_parsed(void **state) {

@@ -1,4 +1,4 @@
-#include "codec/hash.h"
+#include "base/hash.h"
 #include "codec/interner.h"
 #include "support/codec_aids.h"
 

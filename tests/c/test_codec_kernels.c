@@ -1,17 +1,17 @@
 /* Each table of value kernels against plain arithmetic, on blocks with nothing behind them. */
 #include "base/bits.h"
-#include "codec/value_kernels.h"
+#include "kernels/kernels.h"
 #include "support/kernel_aids.h"
 
 typedef struct sample {
-  const mini_value_kernels *loops;
+  const mini_kernels *loops;
   const uint8_t *words;
   size_t count;
   size_t width;
 } sample;
 
 static uint64_t word_at(const sample *s, size_t i) {
-  return mini_load(s->words + i * s->width, s->width);
+  return mini_load_uint(s->words + i * s->width, s->width);
 }
 
 static void check_counts(const sample *s) {
@@ -46,9 +46,10 @@ static void check_widths(const sample *s) {
   for (size_t i = 0; i < s->count; i++) {
     largest = mini_max(largest, word_at(s, i));
     assert_int_equal(numbers[i], (uint32_t)word_at(s, i));
-    assert_int_equal(mini_load(back + i * s->width, s->width), numbers[i]);
+    assert_int_equal(mini_load_uint(back + i * s->width, s->width), numbers[i]);
   }
   assert_int_equal(found, largest);
+  assert_int_equal(s->loops->largest(s->words, s->count, s->width), largest);
   free(numbers);
   free(back);
 }
@@ -62,7 +63,7 @@ static void check_runs(const sample *s) {
   uint64_t right = 0;
   for (size_t i = 0; i < s->count; i++) {
     for (size_t j = 0; j < lengths[i]; j++) {
-      right += mini_load(out + at++ * s->width, s->width) == word_at(s, i);
+      right += mini_load_uint(out + at++ * s->width, s->width) == word_at(s, i);
     }
   }
   assert_int_equal(at, total);
@@ -90,14 +91,15 @@ static void check_offsets(const sample *s, uint64_t *seed) {
   uint8_t *offsets = exact_block((count + 1) * width);
   uint8_t *out = exact_block(count * width);
   s->loops->ramp(5, 3, count + 1, width, offsets);
-  mini_store(offsets, width, 1);
+  mini_store_uint(offsets, width, 1);
   assert_true(s->loops->ordered(offsets, count, width));
   assert_true(s->loops->rebase(offsets, count, width, (uint64_t)-8, out));
-  for (size_t i = 0; i < count; i++) assert_int_equal(mini_load(out + i * width, width), 3 * i);
+  for (size_t i = 0; i < count; i++)
+    assert_int_equal(mini_load_uint(out + i * width, width), 3 * i);
   mini_extremes lengths = s->loops->lengths(offsets, count, width);
   assert_int_equal(lengths.least, count == 1 ? 7 : 3);
   assert_int_equal(lengths.most, 7);
-  mini_store(offsets + (draw(seed) * count >> 32) * width, width, mini_low_bits(8 * width));
+  mini_store_uint(offsets + (draw(seed) * count >> 32) * width, width, mini_low_bits(8 * width));
   assert_false(s->loops->ordered(offsets, count, width));
   assert_false(s->loops->rebase(offsets, count, width, 0, out));
   free(offsets);
@@ -106,10 +108,10 @@ static void check_offsets(const sample *s, uint64_t *seed) {
 
 static void every_table_gives_the_plain_answer(void **state) {
   (void)state;
-  warn_if_cpu_lacks(MINI_CPU_AVX2, "AVX2");
+  warn_of_missing_tiers();
   uint64_t seed = 1;
-  for (unsigned round = 0; round < 800; round++) {
-    size_t width = (size_t)1 << round / 2 % 4;
+  for (unsigned round = 0; round < 1600; round++) {
+    size_t width = (size_t)1 << round % 4;
     size_t count = 1 + draw(&seed) % (2U << draw(&seed) % 10);
     uint8_t *words = exact_block(count * width);
     draw_bytes(&seed, words, count * width);
@@ -117,7 +119,7 @@ static void every_table_gives_the_plain_answer(void **state) {
     for (size_t i = 1; i < count; i++) {
       if (draw(&seed) % one_in) memcpy(words + i * width, words + (i - 1) * width, width);
     }
-    sample s = {mini_value_kernels_for(cpu_for_pass(round % 2 != 0)), words, count, width};
+    sample s = {mini_kernels_for(cpu_for_pass((int)round / 4 % cpu_passes())), words, count, width};
     check_counts(&s);
     check_widths(&s);
     check_runs(&s);

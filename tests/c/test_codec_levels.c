@@ -1,4 +1,4 @@
-#include "codec/levels.h"
+#include "choice/levels.h"
 #include "support/codec_aids.h"
 
 enum { BLOCKS = 5 };
@@ -70,7 +70,7 @@ static void any_levels_come_back(void **state) {
     p.format = MINI_FORMAT_2_1 + draw(&seed) % 2;
     p.compression = draw(&seed) % 4;
     p.whole = draw(&seed) % 4 == 0;
-    b->context->cpu = cpu_for_pass(round % 2);
+    b->work.kernels = mini_kernels_for(b->context->cpu = cpu_for_pass((int)round % cpu_passes()));
     bench_clear(b);
     round_trip(b, p);
   }

@@ -6,9 +6,16 @@
 /* Tells whether the block is regular; if so, both decoders must make the same of it. */
 static bool decoders_agree(bench *b, const mini_buffer *stored, uint64_t count, size_t width,
                            mini_buffer *quick, mini_buffer *general) {
-  bool regular;
-  OK(mini_regular_decode(mini_buffer_bytes(stored), count, width, quick, &regular));
-  if (!regular) return false;
+  mini_regular block = mini_regular_open(mini_buffer_bytes(stored), count, width);
+  if (!block.first) return false;
+  OK(mini_buffer_reset(quick, count * width));
+  quick->size = count * width;
+  mini_regular_read(&block, 0, count, quick->data);
+  for (uint32_t i = 0; i < count; i++) {
+    uint8_t one[32];
+    mini_regular_pick(&block, i / 2, &(uint32_t){i - i / 2}, 1, one);
+    assert_memory_equal(one, quick->data + i * width, width);
+  }
   general->size = 0;
   OK(mini_decompress(&b->work, MINI_SCHEME_LZ4, mini_buffer_bytes(stored), general));
   assert_true(mini_bytes_equal(mini_buffer_bytes(quick), mini_buffer_bytes(general)));

@@ -1,5 +1,5 @@
 /* Values through the codecs of the full-zip layout and back. */
-#include "codec/value_codec.h"
+#include "choice/values.h"
 #include "support/codec_aids.h"
 
 static mini_status read_back(bench *b, const mini_stored_values *stored, uint64_t count,

@@ -1,4 +1,4 @@
-#include "base/crc32c.h"
+#include "kernels/crc32c.h"
 #include "support/kernel_aids.h"
 
 static uint32_t crc_bit_by_bit(uint32_t crc, uint8_t byte) {
@@ -13,7 +13,7 @@ static void gives_the_published_values(void **state) {
   uint8_t zeros[32] = {0};
   uint8_t ones[32];
   memset(ones, 0xff, sizeof ones);
-  for (int pass = 0; pass < 2; pass++) {
+  for (int pass = 0; pass < cpu_passes(); pass++) {
     uint32_t cpu = cpu_for_pass(pass);
     assert_int_equal(mini_crc32c(cpu, 0, "123456789", 9), 0xe3069283);
     assert_int_equal(mini_crc32c(cpu, 0, zeros, sizeof zeros), 0x8a9136aa);
@@ -32,7 +32,7 @@ static void follows_the_definition_at_every_size(void **state) {
   for (size_t size = 0; size < sizeof bytes; size++) {
     uint8_t *copy = exact_copy(bytes, size);
     size_t cut = draw(&seed) % (size + 1);
-    for (int pass = 0; pass < 2; pass++) {
+    for (int pass = 0; pass < cpu_passes(); pass++) {
       uint32_t cpu = cpu_for_pass(pass);
       assert_int_equal(mini_crc32c(cpu, 0, copy, size), expected);
       uint32_t head = mini_crc32c(cpu, 0, copy, cut);
@@ -44,7 +44,7 @@ static void follows_the_definition_at_every_size(void **state) {
 }
 
 int main(void) {
-  warn_if_cpu_lacks(MINI_CPU_CRC32C, "CRC instructions");
+  warn_of_missing_tiers();
   const struct CMUnitTest tests[] = {cmocka_unit_test(gives_the_published_values),
                                      cmocka_unit_test(follows_the_definition_at_every_size)};
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,8 +34,8 @@ static mini_strings strings_of(const mini_array *array, uint64_t start, uint64_t
 
 static mini_bytes string_at(const mini_array *array, uint64_t i) {
   mini_strings one = strings_of(array, i, i + 1);
-  uint64_t start = mini_load(one.offsets, one.width);
-  return (mini_bytes){one.data + start, mini_load(one.offsets + one.width, one.width) - start};
+  uint64_t start = mini_load_uint(one.offsets, one.width);
+  return (mini_bytes){one.data + start, mini_load_uint(one.offsets + one.width, one.width) - start};
 }
 
 static void assert_decoded_is_plain(const fixture *f) {

@@ -186,6 +186,9 @@ static void every_layout_and_codec_has_a_file(void **state) {
   expect_pages("libmini-1.0.0/2.1", ours);
   expect_pages("libmini-1.0.0/2.2", both);
   expect_pages("libmini-1.0.0/2.2", newest);
+  expect_pages("libmini-1.1.0/2.1", both);
+  expect_pages("libmini-1.1.0/2.2", both);
+  expect_pages("libmini-1.1.0/2.2", newest);
 }
 
 int main(void) {

@@ -126,7 +126,8 @@ static void a_source_says_why_it_failed(void **state) {
     mini_file_options options = MINI_INIT(mini_file_options);
     options.context = counted_context(&memory, 2);
     flaky host = {.inner = memory_source_of(&s.source, 0), .words = cases[i / 2].said};
-    mini_source source = {sizeof source, &host, read_flaky, NULL, host.inner.size, 0, 0, i % 2};
+    mini_source source = {sizeof source, &host, read_flaky, NULL, host.inner.size, 0, 0,
+                          i % 2,         NULL,  NULL};
     SUCCEEDS(mini_file_open, &source, &options, &s.file);
     mini_scan *scan = NULL;
     struct ArrowArray batch;

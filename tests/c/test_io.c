@@ -16,7 +16,8 @@ typedef struct remote {
   uint64_t longest;
   mini_status failure;
   int closed;
-  mini_input input;
+  mini_input *input;
+  mini_requester *requester;
   mini_fetcher fetcher;
   mini_error err;
 } remote;
@@ -38,21 +39,24 @@ static void count_close(void *state) { ((remote *)state)->closed++; }
 static mini_source remote_source(remote *r) {
   *r = (remote){0};
   draw_bytes(&(uint64_t){1}, r->bytes, FILE_BYTES);
-  return (mini_source){sizeof(mini_source), r, read_remote, count_close, FILE_BYTES, 0, 0, 0};
+  return (mini_source){
+      sizeof(mini_source), r, read_remote, count_close, FILE_BYTES, 0, 0, 0, NULL, NULL};
 }
 
-static void open_remote(remote *r, mini_context *context, uint64_t gap, uint64_t longest) {
+static mini_status open_remote(remote *r, mini_context *context, uint64_t gap, uint64_t longest) {
   mini_source source = remote_source(r);
   source.coalesce_gap = gap;
   source.max_read_bytes = longest;
-  assert_int_equal(mini_input_open(&r->input, &source, &r->err), MINI_OK);
-  mini_fetcher_init(&r->fetcher, context, &r->input);
+  MINI_TRY(mini_input_create(context, &source, NULL, NULL, &r->input, &r->err));
+  MINI_TRY(mini_requester_create(context, NULL, &r->requester));
+  mini_fetcher_init(&r->fetcher, context, r->input, r->requester);
+  return MINI_OK;
 }
 
 static void close_remote(remote *r) {
   mini_fetcher_free(&r->fetcher);
-  mini_input_close(&r->input);
-  mini_input_close(&r->input);
+  mini_input_release(r->input);
+  mini_requester_release(r->requester);
   assert_int_equal(r->closed, 1);
 }
 
@@ -76,11 +80,11 @@ static void a_round_joins_near_ranges_and_cuts_long_ones(void **state) {
   assert_int_equal(mini_fetch_later(&r.fetcher, 0, 10, &r.err), MINI_OK);
   assert_int_equal(fetch(&r, 41, 9), MINI_PENDING);
   assert_int_equal(fetch(&r, FILE_BYTES, 0), MINI_OK);
-  assert_int_equal(mini_fetcher_round(&r.fetcher, &r.err), MINI_OK);
+  assert_int_equal(mini_fetcher_round(&r.fetcher, NULL, &r.err), MINI_OK);
   assert_false(mini_fetcher_has_wants(&r.fetcher));
-  assert_int_equal(r.input.round_trips, 1);
-  assert_int_equal(r.input.reads, 2 + 3);
-  assert_int_equal(r.input.bytes, 30 + 9 + 250);
+  assert_int_equal(r.input->traffic.round_trips, 1);
+  assert_int_equal(r.input->traffic.reads, 2 + 3);
+  assert_int_equal(r.input->traffic.bytes, 30 + 9 + 250);
   assert_int_equal(r.longest, 100);
   assert_int_equal(fetch(&r, 1000, 250), MINI_OK);
   assert_int_equal(fetch(&r, 5, 20), MINI_OK);
@@ -100,7 +104,7 @@ static void what_was_fetched_stays_at_hand_through_later_rounds(void **state) {
       asked[i] = (mini_range){start, start + draw(&random) % 300};
       assert_true(fetch(&r, start, mini_range_size(asked[i])) <= MINI_OK);
       if (i % 6 != 5) continue;
-      assert_int_equal(mini_fetcher_round(&r.fetcher, &r.err), MINI_OK);
+      assert_int_equal(mini_fetcher_round(&r.fetcher, NULL, &r.err), MINI_OK);
       for (size_t j = 0; j <= i; j++) {
         assert_int_equal(fetch(&r, asked[j].start, mini_range_size(asked[j])), MINI_OK);
       }
@@ -119,7 +123,7 @@ static void failures_leave_the_fetcher_usable(void **state) {
   for (size_t i = 0; i < MINI_COUNT_OF(given); i++) {
     r.failure = given[i];
     assert_int_equal(fetch(&r, 0, 8), MINI_PENDING);
-    assert_int_equal(mini_fetcher_round(&r.fetcher, &r.err), expected[i]);
+    assert_int_equal(mini_fetcher_round(&r.fetcher, NULL, &r.err), expected[i]);
     assert_false(mini_fetcher_has_wants(&r.fetcher));
   }
   r.fetcher.gathering = false;
@@ -129,9 +133,9 @@ static void failures_leave_the_fetcher_usable(void **state) {
 
 static mini_status fetch_and_export(mini_context *context) {
   remote r;
-  open_remote(&r, context, 0, 7);
-  mini_status status = mini_fetch_later(&r.fetcher, 3, 100, &r.err);
-  if (status == MINI_OK) status = mini_fetcher_round(&r.fetcher, &r.err);
+  mini_status status = open_remote(&r, context, 0, 7);
+  if (status == MINI_OK) status = mini_fetch_later(&r.fetcher, 3, 100, &r.err);
+  if (status == MINI_OK) status = mini_fetcher_round(&r.fetcher, NULL, &r.err);
   close_remote(&r);
   mini_buffer list = mini_buffer_empty(context);
   if (status == MINI_OK) status = mini_ranges_push(&list, (mini_range){1, 2});
@@ -172,15 +176,16 @@ static void coalescing_covers_just_what_was_given(void **state) {
 }
 
 static void a_faulty_source_is_refused_and_closed(void **state) {
-  (void)state;
   remote r;
   mini_source source = remote_source(&r);
   source.flags = 64;
-  assert_int_equal(mini_input_open(&r.input, &source, &r.err), MINI_INVALID_ARGUMENT);
+  assert_int_equal(mini_input_create(context_of(state), &source, NULL, NULL, &r.input, &r.err),
+                   MINI_INVALID_ARGUMENT);
   source = (mini_source){sizeof source, &r, .close = count_close};
-  assert_int_equal(mini_input_open(&r.input, &source, &r.err), MINI_INVALID_ARGUMENT);
-  assert_int_equal(mini_input_open(&r.input, NULL, &r.err), MINI_INVALID_ARGUMENT);
-  mini_input_close(&r.input);
+  assert_int_equal(mini_input_create(context_of(state), &source, NULL, NULL, &r.input, &r.err),
+                   MINI_INVALID_ARGUMENT);
+  assert_int_equal(mini_input_create(context_of(state), NULL, NULL, NULL, &r.input, &r.err),
+                   MINI_INVALID_ARGUMENT);
   assert_int_equal(r.closed, 2);
 }
 

@@ -1,5 +1,5 @@
 #include "base/bits.h"
-#include "codec/kernels.h"
+#include "kernels/kernels.h"
 #include "support/kernel_aids.h"
 
 /* zlib's CRC-32, in which the vectors are given. */
@@ -24,9 +24,9 @@ static void packs_as_lance_does(void **state) {
     unsigned bits = vectors[v].bits;
     uint8_t values[8 * MINI_GROUP];
     for (uint64_t i = 0; i < MINI_GROUP; i++) {
-      mini_store(values + i * bytes, bytes, i * 0x9e3779b97f4a7c15 >> (64 - bits));
+      mini_store_uint(values + i * bytes, bytes, i * 0x9e3779b97f4a7c15 >> (64 - bits));
     }
-    for (int pass = 0; pass < 2; pass++) {
+    for (int pass = 0; pass < cpu_passes(); pass++) {
       uint8_t buffer[8 * MINI_GROUP] = {(uint8_t)bits};
       mini_kernels_for(cpu_for_pass(pass))
           ->pack[mini_width_index(bytes)](values, bits, buffer + bytes);
@@ -62,9 +62,9 @@ static void check_width(const mini_kernels *kernels, size_t bytes, unsigned bits
   kernels->pack[mini_width_index(bytes)](values + 1, bits, packed + 1);
   kernels->unpack[mini_width_index(bytes)](packed + 1, bits, unpacked + 1);
   for (size_t i = 0; i < MINI_GROUP; i++) {
-    uint64_t expected = mini_load(values + 1 + i * bytes, bytes) & mini_low_bits(bits);
+    uint64_t expected = mini_load_uint(values + 1 + i * bytes, bytes) & mini_low_bits(bits);
     assert_int_equal(packed_value(packed + 1, 8 * bytes, bits, i), expected);
-    assert_int_equal(mini_load(unpacked + 1 + i * bytes, bytes), expected);
+    assert_int_equal(mini_load_uint(unpacked + 1 + i * bytes, bytes), expected);
   }
   free(values);
   free(packed);
@@ -74,7 +74,7 @@ static void check_width(const mini_kernels *kernels, size_t bytes, unsigned bits
 static void every_table_follows_the_format_at_every_width(void **state) {
   (void)state;
   uint64_t seed = 4;
-  for (int pass = 0; pass < 2; pass++) {
+  for (int pass = 0; pass < cpu_passes(); pass++) {
     for (size_t bytes = 1; bytes <= 8; bytes *= 2) {
       for (unsigned bits = 0; bits <= 8 * bytes; bits++) {
         check_width(mini_kernels_for(cpu_for_pass(pass)), bytes, bits, &seed);
@@ -103,7 +103,7 @@ static void every_table_compares_levels_unsigned(void **state) {
   (void)state;
   static const uint16_t limits[] = {0, 1, 255, 32767, 32768, 65535};
   uint64_t seed = 5;
-  for (int pass = 0; pass < 2; pass++) {
+  for (int pass = 0; pass < cpu_passes(); pass++) {
     for (size_t count = 0; count <= 200; count++) {
       for (size_t i = 0; i < MINI_COUNT_OF(limits); i++) {
         check_levels(mini_kernels_for(cpu_for_pass(pass)), count, limits[i], &seed);
@@ -116,10 +116,14 @@ static void the_mask_chooses_the_table(void **state) {
   (void)state;
   assert_string_equal(mini_kernels_for(0)->name, "portable");
   assert_string_equal(mini_kernels_for(MINI_CPU_AVX2)->name, MINI_X86_64 ? "avx2" : "portable");
+  for (int pass = 1; pass < cpu_passes(); pass++) {
+    assert_ptr_not_equal(mini_kernels_for(cpu_for_pass(pass)),
+                         mini_kernels_for(cpu_for_pass(pass - 1)));
+  }
 }
 
 int main(void) {
-  warn_if_cpu_lacks(MINI_CPU_AVX2, "AVX2");
+  warn_of_missing_tiers();
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(packs_as_lance_does),
       cmocka_unit_test(every_table_follows_the_format_at_every_width),

@@ -7,7 +7,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "io/staged_file.h"
+#include "io/replace.h"
 #include "support/scratch_directory.h"
 
 static const uint32_t ways[] = {0, MINI_SINK_SYNC, MINI_STAGE_NAMED,
@@ -29,6 +29,11 @@ static mini_staged_file stage(const char *path, uint32_t flags, const char *text
   mini_error err;
   mini_bytes piece = {(const uint8_t *)text, strlen(text)};
   assert_int_equal(mini_staged_open(&file, path, flags, &err), MINI_OK);
+  mini_context *context = NULL;
+  assert_int_equal(mini_context_create(NULL, &context, &err), MINI_OK);
+  if (file.replaces)
+    assert_int_equal(mini_prepare_replacement(context, &file, path, &err), MINI_OK);
+  mini_context_release(context);
   assert_int_equal(mini_staged_write(&file, &piece, 1, &err), MINI_OK);
   assert_true(fcntl(file.fd, F_GETFD) & FD_CLOEXEC);
   return file;

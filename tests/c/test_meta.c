@@ -268,15 +268,15 @@ static void opening_takes_two_reads_and_parses_no_column(void **state) {
     f->remote = remote;
     write_wide_file(f, 3, 0);
     ASSERT_OK(f, meta_open(f));
-    assert_int_equal(f->input.round_trips, 1);
-    assert_int_equal(f->input.bytes, remote ? 256 * 1024 : 16 * 1024);
+    assert_int_equal(f->input->traffic.round_trips, 1);
+    assert_int_equal(f->input->traffic.bytes, remote ? 256 * 1024 : 16 * 1024);
     write_wide_file(f, 3, 20000);
     ASSERT_OK(f, meta_open(f));
-    assert_int_equal(f->input.round_trips, 2);
+    assert_int_equal(f->input->traffic.round_trips, 2);
     write_wide_file(f, 10000, 0);
     ASSERT_OK(f, meta_open(f));
-    assert_int_equal(f->input.round_trips, 2);
-    assert_int_equal(f->input.bytes, f->catalog.metadata_bytes);
+    assert_int_equal(f->input->traffic.round_trips, 2);
+    assert_int_equal(f->input->traffic.bytes, f->catalog.metadata_bytes);
     mini_column *column;
     for (uint32_t i = 0; i < 6; i++) ASSERT_OK(f, open_column(f, i % 3 * 4000, &column));
     assert_int_equal(f->catalog.columns_parsed, 3);
@@ -294,7 +294,7 @@ static void limits_name_their_option(void **state) {
   ASSERT_FAILS(f, meta_open(f), MINI_LIMIT, "max_columns");
   f->options = (mini_file_options){.max_metadata_bytes = bytes - 1};
   ASSERT_FAILS(f, meta_open(f), MINI_LIMIT, "max_metadata_bytes");
-  assert_int_equal(f->input.round_trips, 1);
+  assert_int_equal(f->input->traffic.round_trips, 1);
   f->options = (mini_file_options){.max_message_depth = 2};
   mini_column *column;
   ASSERT_OK(f, meta_open(f));
@@ -316,7 +316,13 @@ static void foreign_files_are_named(void **state) {
       {BYTES("ARROW1..ARROW1"), MINI_CORRUPT, "Arrow IPC file"},
       {BYTES("ARROW1.."), MINI_CORRUPT, "truncated Arrow"},
       {BYTES("\xff\xff\xff\xff....\xff\xff\xff\xff\0\0\0\0"), MINI_CORRUPT, "Arrow IPC stream"},
-      {BYTES("a,b\n"), MINI_CORRUPT, "truncated or is not a Lance file"},
+      {BYTES("a,b\n"), MINI_CORRUPT, "read_csv"},
+      {BYTES("\xff\xfe"
+             "a\0,\0"),
+       MINI_CORRUPT, "UTF-16"},
+      {BYTES(" {\"a\": 1}\n"), MINI_CORRUPT, "JSON"},
+      {BYTES("\x1f\x8b\x08..."), MINI_CORRUPT, "gzip"},
+      {BYTES("a,b\1"), MINI_CORRUPT, "truncated or is not a Lance file"},
       {BYTES("\x02\0\x02\0LANC"), MINI_CORRUPT, "too few for a footer"},
       {BYTES("\x02\0\0\0\x08\x01"
              "\0\0\0\0\0\0\0\0\0\0\x02\0LANC"),
@@ -437,7 +443,7 @@ static void every_layout_round_trips(void **state) {
                       15);
   mini_layout parsed =
       reparse(f, (mini_layout){.kind = MINI_PAGE_FULLZIP,
-                               .fullzip = {1, 2, true, 32, 5, 4, &flat32, 6, 7, BYTES("C"), 8}});
+                               .fullzip = {1, 2, true, 32, 5, 4, &flat32, 6, 7, BYTES("C"), 8, 0}});
   assert_true(parsed.fullzip.variable);
   assert_memory_equal(mini_buffer_end(&f->file) - 13, "\xc0\x3e\6\xc8\x3e\7\xd2\x3e\1C\xd8\x3e\x08",
                       13);
@@ -450,7 +456,7 @@ static void every_layout_round_trips(void **state) {
                                     .constant = {true, {0}, &flat16, &flat16, 4, 5, {0}}});
   assert_true(parsed.constant.has_inline_value);
   assert_int_equal(parsed.constant.def_count, 5);
-  parsed = reparse(f, (mini_layout){.kind = MINI_PAGE_BLOB, .blob = {&plain_layout, true}});
+  parsed = reparse(f, (mini_layout){.kind = MINI_PAGE_BLOB, .blob = {&plain_layout, true, 0}});
   assert_true(parsed.blob.value_checksums && parsed.blob.inner->miniblock.large_chunks);
 }
 

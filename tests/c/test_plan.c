@@ -10,7 +10,6 @@ static void begin(uint64_t budget) {
   column.count = 0;
   column.budget = budget;
   column.starts_per_row = 1;
-  column.chunk_nested_gaps = false;
 }
 
 /* An entry for each letter: `v` has a value and `e` none, and a capital starts a row. */
@@ -37,8 +36,7 @@ static mini_plan make_plan(void) {
                            .values = mini_bits_count(visible, 0, column.count),
                            .rows = mini_bits_count(starts, 0, column.count) / column.starts_per_row,
                            .starts_per_row = column.starts_per_row,
-                           .budget = column.budget,
-                           .chunk_nested_gaps = column.chunk_nested_gaps};
+                           .budget = column.budget};
   for (uint64_t i = 0, gap = 0; i < column.count; i++) {
     gap = column.visible[i] ? 0 : gap + 1;
     input.longest_gap = mini_max(input.longest_gap, gap);
@@ -136,11 +134,9 @@ static void only_the_row_that_cannot_be_chunked_is_over_budget(void **state) {
   }
 }
 
-static void nested_gaps_are_chunked_on_request(void **state) {
+static void nested_gaps_are_chunked(void **state) {
   (void)state;
   between(8, "", "Ee", 12, "");
-  expect(MINI_PLAN_SPLIT, "n");
-  column.chunk_nested_gaps = true;
   expect(MINI_PLAN_SPLIT, "nnn");
 }
 
@@ -163,7 +159,7 @@ static void short_gaps_are_planned_without_a_look_at_the_levels(void **state) {
 static void a_plan_that_cannot_be_stored_fails(void **state) {
   (void)state;
   const uint8_t starts[] = {0xff}, visible[] = {0x81};
-  mini_plan_input input = {starts, visible, 8, 2, 8, 1, 6, 2, false};
+  mini_plan_input input = {starts, visible, 8, 2, 8, 1, 6, 2};
   counted_memory memory = {0};
   mini_plan plan = {.pieces.context = counted_context(&memory, 1)};
   fuse_set(&memory.fuse, 1, true);
@@ -187,8 +183,6 @@ static void every_short_column_agrees_with_brute_force(void **state) {
       for (unsigned i = 0; i < 2 * LENGTH; i += 2) {
         outline_add(&column, pattern >> i & 1, pattern >> i & 2);
       }
-      compare_with_brute_force();
-      column.chunk_nested_gaps = true;
       compare_with_brute_force();
     }
   }
@@ -214,7 +208,6 @@ static void random_columns_agree_with_brute_force(void **state) {
     dice d = {.seed = seed};
     begin(2 + dice_roll(&d, seed % 8 ? 14 : 90));
     column.starts_per_row = dice_roll(&d, 4) ? 1 : 2 + dice_roll(&d, 2);
-    column.chunk_nested_gaps = dice_roll(&d, 2);
     for (uint32_t i = dice_roll(&d, 6); i < 6; i++) add_random_rows(&d);
     kinds[compare_with_brute_force()]++;
   }
@@ -226,7 +219,7 @@ int main(void) {
       cmocka_unit_test(one_chunk_holds_exactly_the_budget),
       cmocka_unit_test(a_gap_lies_in_one_chunk_after_an_odd_value_and_in_two_after_an_even),
       cmocka_unit_test(only_the_row_that_cannot_be_chunked_is_over_budget),
-      cmocka_unit_test(nested_gaps_are_chunked_on_request),
+      cmocka_unit_test(nested_gaps_are_chunked),
       cmocka_unit_test(short_gaps_are_planned_without_a_look_at_the_levels),
       cmocka_unit_test(a_plan_that_cannot_be_stored_fails),
       cmocka_unit_test(every_short_column_agrees_with_brute_force),

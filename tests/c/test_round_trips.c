@@ -48,8 +48,8 @@ static void watch(sample *s, watched *w, mini_source form) {
   *w = (watched){.memory.bytes = memory_sink_bytes(&s->table.sink)};
   w->inner = memory_source_of(&w->memory, 0);
   mini_source source = {
-      sizeof source,       w,         read_watched, NULL, w->inner.size, form.coalesce_gap,
-      form.max_read_bytes, form.flags};
+      sizeof source,       w,          read_watched, NULL, w->inner.size, form.coalesce_gap,
+      form.max_read_bytes, form.flags, NULL,         NULL};
   SUCCEEDS(mini_file_open, &source, NULL, &s->file);
   assert_in_range(w->seen.round_trips, 1, 2);
   forget(w);

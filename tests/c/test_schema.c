@@ -1,6 +1,7 @@
 /* Schemas: from Arrow, to Lance's message and back, and finding fields in them. */
 #include <stdio.h>
 
+#include "cast/cast.h"
 #include "meta/schema.h"
 #include "meta/schema_message.h"
 #include "support/meta_aids.h"
@@ -205,24 +206,16 @@ static void refusals_name_the_field_and_the_way_out(void **state) {
     mini_status status;
     const char *words;
   } cases[] = {
-      {LEAF("d:9,2,32", "a"), MINI_UNSUPPORTED, "cast it to decimal128(9, 2)"},
       {LEAF("d:9,200", "a"), MINI_UNSUPPORTED, "-128 to 127"},
-      {LEAF("tin", "a"), MINI_UNSUPPORTED, "cast it to a duration"},
       {LEAF("tss:-", "a"), MINI_UNSUPPORTED, "a real zone"},
       {LEAF("?", "a"), MINI_UNSUPPORTED, "names no type"},
-      {NEST("+vl", "a", LEAF("i", "item")), MINI_UNSUPPORTED, "cast it to list"},
       {NEST("+ud:0", "a", LEAF("i", "x")), MINI_UNSUPPORTED, "cast it to a struct"},
-      {NEST("+w:0", "a", LEAF("i", "item")), MINI_UNSUPPORTED, "size 0; cast it to a list"},
-      {NEST("+w:2", "a", LEAF("u", "item")), MINI_UNSUPPORTED, "cast it to a list"},
-      {NEST("+w:2", "a", LEAF("w:0", "item")), MINI_UNSUPPORTED, "0-byte values"},
-      {NEST("+w:2", "a", NEST("+w:2", "item", record)), MINI_UNSUPPORTED, "lists of structs"},
       {NEST("+w:65536", "a", LEAF("w:65536", "item")), MINI_UNSUPPORTED, "over 2 GiB"},
       {NEST("+w:2", "a", record), MINI_UNSUPPORTED, "\"2.2\""},
       {MAP("a", LEAF("i", "k"), LEAF("i", "v")), MINI_UNSUPPORTED, "\"2.2\""},
-      {DICT("i", "a", LEAF("tdD", "")), MINI_UNSUPPORTED, "the type of its values"},
-      {DICT("i", "a", DICT("i", "", LEAF("u", ""))), MINI_UNSUPPORTED, "the type of its values"},
-      {NEST("+l", "a", LEAF("+s", "item")), MINI_UNSUPPORTED, "give it a field"},
       {LEAF("d:39,0", "a"), MINI_INVALID_ARGUMENT, "not a valid Arrow format"},
+      {LEAF("d:10,0,32", "a"), MINI_INVALID_ARGUMENT, "not a valid Arrow format"},
+      {NEST("+r", "a", LEAF("u", "e"), LEAF("u", "v")), MINI_INVALID_ARGUMENT, "run ends must be"},
       {LEAF("w:-1", "a"), MINI_INVALID_ARGUMENT, "not a valid Arrow format"},
       {LEAF("ts", "a"), MINI_INVALID_ARGUMENT, "not a valid Arrow format"},
       {LEAF(NULL, "a"), MINI_INVALID_ARGUMENT, "format is NULL"},
@@ -268,21 +261,23 @@ static void batches_must_match_in_names_and_types(void **state) {
   ASSERT_OK(f, meta_prepare(f, TABLE(list, map, LEAF("u", "s")), MINI_FORMAT_2_2));
   node *same = TABLE(NEST("+l", "l", LEAF("d:5,1,128", "element")),
                      MAP("m", LEAF("u", "k"), LEAF("i", "v")), FLAGGED(0, LEAF("u", "s")));
-  ASSERT_OK(f, mini_schema_match(f->root, same, &f->err));
+  mini_cast *cast = NULL;
+  ASSERT_OK(f, mini_cast_create(f->context, f->root, same, 0, &cast, &f->err));
+  assert_null(cast);
   const struct {
     node *schema;
     const char *words;
   } cases[] = {
       {TABLE(list, map), "has 2 fields, but the schema has 3"},
       {TABLE(list, map, LEAF("u", "t")), "\"s\": the batch has \"t\""},
-      {TABLE(list, map, LEAF("vu", "s")), "has string_view, but the schema has string"},
-      {TABLE(list, map, DICT("i", "s", LEAF("u", ""))), "a dictionary with keys of int32"},
-      {TABLE(list, map, LEAF("tiM", "s")), "month_interval"},
+      {TABLE(list, map, LEAF("vz", "s")), "has binary_view, but the schema has string"},
+      {TABLE(list, map, DICT("i", "s", LEAF("l", ""))), "has int64, but the schema has string"},
+      {TABLE(list, map, LEAF("tiM", "s")), "the Arrow type tiM"},
       {TABLE(NEST("+l", "l", LEAF("d:6,1", "item")), map, map), "\"l.item\""},
   };
   for (size_t i = 0; i < MINI_COUNT_OF(cases); i++) {
-    ASSERT_FAILS(f, mini_schema_match(f->root, cases[i].schema, &f->err), MINI_INVALID_ARGUMENT,
-                 cases[i].words);
+    ASSERT_FAILS(f, mini_cast_create(f->context, f->root, cases[i].schema, 0, &cast, &f->err),
+                 MINI_INVALID_ARGUMENT, cases[i].words);
   }
 }
 

@@ -62,7 +62,7 @@ static void expect_slot(naive *n, int64_t slot, bool valid) {
 
 static int64_t offset_at(const step *list, int64_t at) {
   const uint8_t *offsets = list->array->buffers[1];
-  return (int64_t)mini_load(offsets + at * list->type.width, (size_t)list->type.width);
+  return (int64_t)mini_load_uint(offsets + at * list->type.width, (size_t)list->type.width);
 }
 
 /* `def` is the code of the outermost null so far. */
@@ -139,7 +139,7 @@ static mini_segment make_segment(const struct ArrowSchema *schema, const mini_fi
                                  struct ArrowArray *batch, mini_view *views) {
   uint32_t rows = 1 + dice_roll(d, 200);
   table_batch(schema, rows, d, batch);
-  SUCCEEDS(mini_view_import, root, batch, NULL, views);
+  SUCCEEDS(mini_view_import, root, batch, views);
   uint32_t start = dice_roll(d, 2) ? 0 : dice_roll(d, rows);
   return (mini_segment){views,
                         {start, dice_roll(d, 2) ? rows : start + 1 + dice_roll(d, rows - start)}};
@@ -157,9 +157,7 @@ static mini_plan_kind check_shredding(const struct ArrowSchema *schema, const mi
   for (n.depth = 1; !mini_field_is_leaf(leaf); n.depth++) leaf = leaf->children;
   n.column.count = n.values = n.used = 0;
   n.column.budget = 2 + dice_roll(d, dice_roll(d, 2) ? 30 : 400);
-  n.column.chunk_nested_gaps = dice_roll(d, 2);
-  mini_shred_request request = {
-      leaf, segments, BATCHES, dice_roll(d, 2), budget_in, &n.column, n.column.chunk_nested_gaps};
+  mini_shred_request request = {leaf, segments, BATCHES, dice_roll(d, 2), budget_in, &n.column};
   mini_workspace work;
   mini_workspace_init(&work, arena->context, UINT64_MAX);
   work.err = last_error();

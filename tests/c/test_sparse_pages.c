@@ -234,9 +234,9 @@ static void what_full_zip_cannot_hold_is_refused_with_the_reason(void **state) {
   EXPECT_LAYOUTS("mn", SHAPE("c~a0#u~a0", MINI_FORMAT_2_2, {7, 0, 9, 0}, {1, 140000, 0, 0}));
 }
 
-static void in_2_1_rows_of_several_levels_stay_out_of_all_null_pages(void **state) {
+static void rows_of_several_levels_stay_out_of_all_null_pages(void **state) {
   (void)state;
-  EXPECT_LAYOUTS("n", SHAPE("i", MINI_FORMAT_2_2, {50000, 3, 0, 0}));
+  EXPECT_LAYOUTS("mmm", SHAPE("i", MINI_FORMAT_2_2, {50000, 3, 0, 0}));
   EXPECT_LAYOUTS("mmm", SHAPE("i", MINI_FORMAT_2_1, {50000, 3, 0, 0}));
   EXPECT_LAYOUTS("n", SHAPE("i", MINI_FORMAT_2_1, {150000, 1, 0, 0}));
 }
@@ -308,7 +308,7 @@ int main(void) {
       cmocka_unit_test(a_huge_row_alone_is_full_zip),
       cmocka_unit_test(a_row_at_the_budget_is_chunked_and_one_level_more_is_not),
       cmocka_unit_test(what_full_zip_cannot_hold_is_refused_with_the_reason),
-      cmocka_unit_test(in_2_1_rows_of_several_levels_stay_out_of_all_null_pages),
+      cmocka_unit_test(rows_of_several_levels_stay_out_of_all_null_pages),
       cmocka_unit_test(wide_values_need_no_plan),
       cmocka_unit_test(wide_values_that_repeat_are_chunked_only_if_the_plan_fits),
       cmocka_unit_test(nulls_alone_need_no_plan),

@@ -1,8 +1,8 @@
 /* Zones and predicates, against brute force. */
 #include <math.h>
 
-#include "base/utf8.h"
 #include "io/fetch.h"
+#include "kernels/utf8.h"
 #include "stats/number.h"
 #include "stats/predicate.h"
 #include "stats/statistics.h"
@@ -165,7 +165,7 @@ static mini_view lay_out(const column *c, const uint8_t *picks, size_t count) {
     memcpy(data + size, value->bytes, value->size);
     size += value->size;
     if (type->kind == MINI_KIND_BINARY)
-      mini_store(offsets + (i + 1) * type->width, type->width, size);
+      mini_store_uint(offsets + (i + 1) * type->width, type->width, size);
   }
   mini_view view = {
       .field = type, .length = count, .offsets = offsets, .data = exact_copy(data, size)};
@@ -267,11 +267,12 @@ static bool check_summary(const column *c, mini_bytes zones, mini_arena *arena) 
 
 static void check_predicate(const column *c, const mini_predicate *p, mini_bytes zones, bool tight,
                             mini_arena *arena) {
-  mini_filter filter;
+  mini_zone_filter filter;
   mini_error err;
   mini_buffer excluded = mini_buffer_empty(arena->context);
-  assert_int_equal(mini_filter_prepare(p, c->type, arena, &filter, &err), MINI_OK);
-  assert_int_equal(mini_filter_exclude(&filter, zones, c->plain.length, &excluded, &err), MINI_OK);
+  assert_int_equal(mini_zone_filter_prepare(p, c->type, arena, &filter, &err), MINI_OK);
+  assert_int_equal(mini_zone_filter_exclude(&filter, zones, c->plain.length, &excluded, &err),
+                   MINI_OK);
   const mini_range *ranges = (const mini_range *)excluded.data;
   for (size_t i = 0; i < excluded.size / sizeof *ranges; i++) {
     for (uint64_t row = ranges[i].start; row < ranges[i].stop; row++) {
@@ -289,7 +290,7 @@ static void check_predicate(const column *c, const mini_predicate *p, mini_bytes
 
 static void check_column(mini_context *context, const column *c, uint64_t *seed) {
   mini_arena arena = mini_arena_empty(context);
-  mini_buffer zones = zones_of(context, &c->plain, 1);
+  mini_buffer zones = zones_of(context, &c->plain, (int)(draw(seed) % (uint32_t)cpu_passes()));
   mini_buffer others[] = {zones_of(context, &c->plain, 0), zones_of(context, &c->keys, 1)};
   for (size_t i = 0; i < MINI_COUNT_OF(others); i++) {
     assert_true(mini_bytes_equal(mini_buffer_bytes(&zones), mini_buffer_bytes(&others[i])));
@@ -310,7 +311,7 @@ static void check_column(mini_context *context, const column *c, uint64_t *seed)
 }
 
 static void zones_agree_with_brute_force(void **state) {
-  warn_if_cpu_lacks(MINI_CPU_AVX2, "AVX2");
+  warn_of_missing_tiers();
   for (size_t type = 0; type < MINI_COUNT_OF(types); type++) {
     for (uint64_t round = 0; round < 200; round++) {
       uint64_t seed = 1000 * type + round;
@@ -431,9 +432,9 @@ static void nonsense_is_refused(void **state) {
   mini_arena arena = mini_arena_empty(*state);
   for (size_t i = 0; i < MINI_COUNT_OF(cases); i++) {
     mini_predicate p = {.op = cases[i].op, .values = &cases[i].value, .value_count = 1};
-    mini_filter filter;
+    mini_zone_filter filter;
     mini_error err;
-    assert_int_equal(mini_filter_prepare(&p, cases[i].field, &arena, &filter, &err),
+    assert_int_equal(mini_zone_filter_prepare(&p, cases[i].field, &arena, &filter, &err),
                      MINI_INVALID_ARGUMENT);
     assert_non_null(strstr(err.message, cases[i].words));
   }
@@ -449,18 +450,19 @@ static void stored_bytes_are_stable_and_checked(void **state) {
   assert_true(mini_bytes_equal(mini_buffer_bytes(&zones), (mini_bytes){stored, sizeof stored}));
   mini_buffer_free(&zones);
 
-  mini_filter filter = {mini_order_of(view.field), MINI_IS_NULL, NULL, 0};
+  mini_zone_filter filter = {mini_order_of(view.field), MINI_IS_NULL, NULL, 0, 0};
   mini_error err;
   for (uint64_t rows = 3; rows <= 5; rows++) {
     for (size_t size = 0; size <= sizeof stored; size++) {
-      assert_int_equal(mini_filter_exclude(&filter, (mini_bytes){stored, size}, rows, &zones, &err),
-                       rows == 4 && size == sizeof stored ? MINI_OK : MINI_CORRUPT);
+      assert_int_equal(
+          mini_zone_filter_exclude(&filter, (mini_bytes){stored, size}, rows, &zones, &err),
+          rows == 4 && size == sizeof stored ? MINI_OK : MINI_CORRUPT);
     }
   }
   const char *const impossible[] = {"\x10\x04\x05", "\x20\x04\x05", "\x40\x04\x01"};
   for (size_t i = 0; i < MINI_COUNT_OF(impossible); i++) {
     mini_bytes bytes = {(const uint8_t *)impossible[i], 3};
-    assert_int_equal(mini_filter_exclude(&filter, bytes, 4, &zones, &err), MINI_CORRUPT);
+    assert_int_equal(mini_zone_filter_exclude(&filter, bytes, 4, &zones, &err), MINI_CORRUPT);
   }
 }
 

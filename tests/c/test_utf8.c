@@ -1,4 +1,4 @@
-#include "base/utf8.h"
+#include "kernels/utf8.h"
 #include "support/kernel_aids.h"
 
 /* Decodes code points and judges their values, which is not how the library goes about it. */
@@ -19,7 +19,7 @@ static bool valid_by_definition(const uint8_t *text, size_t size) {
 
 static void check(const uint8_t *text, size_t size) {
   bool expected = valid_by_definition(text, size);
-  for (int pass = 0; pass < 2; pass++) {
+  for (int pass = 0; pass < cpu_passes(); pass++) {
     assert_int_equal(mini_utf8_valid(cpu_for_pass(pass), text, size), expected);
   }
 }
@@ -96,15 +96,15 @@ static void judges_each_string_by_itself(void **state) {
     draw_text(&seed, text, size);
     uint8_t offsets[8 * (COUNT + 1)];
     size_t at = mini_min(draw(&seed) % 3, size);
-    mini_store(offsets, width, at);
+    mini_store_uint(offsets, width, at);
     bool expected = true;
     for (size_t i = 1; i <= COUNT; i++) {
       size_t length = mini_min(draw(&seed) % 40, size - at);
       expected &= valid_by_definition(text + at, length);
       at += length;
-      mini_store(offsets + i * width, width, at);
+      mini_store_uint(offsets + i * width, width, at);
     }
-    for (int pass = 0; pass < 2; pass++) {
+    for (int pass = 0; pass < cpu_passes(); pass++) {
       uint32_t cpu = cpu_for_pass(pass);
       assert_int_equal(mini_utf8_strings_valid(cpu, text, offsets, width, COUNT), expected);
     }
@@ -115,7 +115,7 @@ static void judges_each_string_by_itself(void **state) {
 }
 
 int main(void) {
-  warn_if_cpu_lacks(MINI_CPU_AVX2, "AVX2");
+  warn_of_missing_tiers();
   const struct CMUnitTest tests[] = {cmocka_unit_test(judges_every_pair_of_bytes),
                                      cmocka_unit_test(finds_a_fault_at_any_place),
                                      cmocka_unit_test(judges_random_text_with_and_without_damage),

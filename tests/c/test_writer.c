@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "support/checks.h"
+#include "write/writer.h"
 
 /* A writer, its schema and where its bytes go. It must not be moved. */
 typedef struct job {
@@ -38,7 +39,7 @@ static mini_writer_info info_of(const job *j) {
   return info;
 }
 
-static void the_size_so_far_includes_what_is_held(void **state) {
+static void the_size_so_far_includes_what_is_buffered(void **state) {
   (void)state;
   mini_writer_options options = MINI_INIT(mini_writer_options);
   options.buffer_bytes = 1 << 20;
@@ -166,11 +167,12 @@ static void statistics_describe_each_stored_column(void **state) {
 }
 
 /* The most that the writer held of its own, over `rounds` times its budget of input. */
-static uint64_t peak_of(int columns, int rounds, uint64_t budget) {
+static uint64_t peak_of(int columns, int rounds, uint64_t budget, uint32_t flags) {
   counted_memory memory = {0};
   mini_writer_options options = MINI_INIT(mini_writer_options);
   options.context = counted_context(&memory, 1);
   options.buffer_bytes = budget;
+  options.flags = flags;
   char *description = many_columns(columns, "l!~a");
   job j;
   begin(&j, description, &options);
@@ -191,8 +193,9 @@ static uint64_t peak_of(int columns, int rounds, uint64_t budget) {
 static void one_budget_serves_any_number_of_columns(void **state) {
   (void)state;
   enum { BUDGET = 4 << 20 };
-  assert_in_range(peak_of(4, 3, BUDGET), 1, BUDGET);
-  assert_in_range(peak_of(2000, 3, BUDGET), 1, BUDGET + 2000 * 2048);
+  assert_in_range(peak_of(4, 3, BUDGET, MINI_WRITE_IMMUTABLE_BATCHES), 1, BUDGET);
+  assert_in_range(peak_of(4, 3, BUDGET, 0), BUDGET * 3 / 4, 2 * BUDGET);
+  assert_in_range(peak_of(2000, 3, BUDGET, 0), 1, 2 * BUDGET + 2000 * 2048);
 }
 
 static void a_writer_fits_its_pages_to_a_memory_limit(void **state) {
@@ -205,11 +208,30 @@ static void a_writer_fits_its_pages_to_a_memory_limit(void **state) {
   SUCCEEDS(mini_context_create, &limited, &options.context);
   job j;
   begin(&j, "a=l~a1 s=u~aw1 xs=+l~1(item=g~a1)", &options);
-  for (int i = 0; i < 10; i++) add_rows(&j, 5000);
-  assert_true(info_of(&j).buffered_bytes > 2 * limited.memory_limit);
+  for (int i = 0; i < 50; i++) {
+    add_rows(&j, i ? 500 : 50000); /* the first is over twice the limit */
+    assert_true(info_of(&j).buffered_bytes < limited.memory_limit / 4);
+  }
   SUCCEEDS(mini_writer_finish, j.writer);
   end(&j);
   mini_context_release(options.context);
+}
+
+/* The real limit is 1 GiB. It is met either among the pages or, by the schema, at the end. */
+static void a_file_that_would_not_open_is_not_finished(void **state) {
+  (void)state;
+  for (int pages = 0; pages < 2; pages++) {
+    job j;
+    begin(&j, "a=l", NULL);
+    j.writer->most_metadata_bytes = 20;
+    if (pages) {
+      add_rows(&j, 10);
+      FAILS(MINI_LIMIT, "write several files", mini_writer_flush, j.writer);
+    }
+    FAILS(MINI_LIMIT, "metadata passes 20 bytes", mini_writer_finish, j.writer);
+    assert_false(j.s.table.sink.committed);
+    end(&j);
+  }
 }
 
 static int releases;
@@ -219,8 +241,9 @@ static void count_release(struct ArrowArray *array) {
   array->release = NULL;
 }
 
-static void a_batch_is_released_once_whatever_happens(void **state) {
-  (void)state;
+static void check_releases(uint32_t flags) {
+  releases = 0;
+  mini_writer_options options = {.struct_size = sizeof options, .flags = flags};
   struct ArrowArray column = {
       3, 0, 0, 2, 0, (const void *[]){NULL, (int32_t[]){1, 2, 3}}, NULL, NULL, count_release, NULL};
   const struct ArrowArray good = {3,
@@ -236,10 +259,10 @@ static void a_batch_is_released_once_whatever_happens(void **state) {
   struct ArrowSchema other;
   table_schema("b=i", &other);
   job j;
-  begin(&j, "a=i", NULL);
+  begin(&j, "a=i", &options);
   struct ArrowArray batch = good;
   SUCCEEDS(mini_writer_write, j.writer, &batch, NULL);
-  assert_int_equal(releases, 0);
+  assert_int_equal(releases, flags ? 0 : 1);
   SUCCEEDS(mini_writer_flush, j.writer);
   assert_int_equal(releases, 1);
   batch = good;
@@ -254,6 +277,12 @@ static void a_batch_is_released_once_whatever_happens(void **state) {
   end(&j);
   assert_int_equal(releases, 4);
   other.release(&other);
+}
+
+static void a_batch_is_released_once_whatever_happens(void **state) {
+  (void)state;
+  check_releases(0);
+  check_releases(MINI_WRITE_IMMUTABLE_BATCHES);
 }
 
 static void a_failing_stream_fails_the_writer(void **state) {
@@ -280,11 +309,12 @@ static void a_failing_stream_fails_the_writer(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(the_size_so_far_includes_what_is_held),
+      cmocka_unit_test(the_size_so_far_includes_what_is_buffered),
       cmocka_unit_test(buffers_and_metadata_come_back),
       cmocka_unit_test(statistics_describe_each_stored_column),
       cmocka_unit_test(one_budget_serves_any_number_of_columns),
       cmocka_unit_test(a_writer_fits_its_pages_to_a_memory_limit),
+      cmocka_unit_test(a_file_that_would_not_open_is_not_finished),
       cmocka_unit_test(a_batch_is_released_once_whatever_happens),
       cmocka_unit_test(a_failing_stream_fails_the_writer),
   };

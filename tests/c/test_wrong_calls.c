@@ -96,14 +96,6 @@ static void a_wrong_call_ends_a_writer(void **state) {
   assert_ends_writer(add_no_buffer, "the buffer is NULL");
 }
 
-static void nulls_that_the_format_cannot_hold_are_refused(void **state) {
-  (void)state;
-  table_file file = {0};
-  assert_refused(table_write(&file, "x=+s~n", 1, 3, &(dice){0}, NULL, &err), MINI_UNSUPPORTED,
-                 "a struct that has no fields");
-  table_file_free(&file);
-}
-
 static int stream_error(mini_file *file, mini_read_options options) {
   mini_scan *scan = NULL;
   struct ArrowArrayStream stream;
@@ -153,7 +145,6 @@ int main(void) {
       cmocka_unit_test(bad_writer_options_are_refused),
       cmocka_unit_test(malformed_schemas_are_refused),
       cmocka_unit_test(a_wrong_call_ends_a_writer),
-      cmocka_unit_test(nulls_that_the_format_cannot_hold_are_refused),
       cmocka_unit_test(reads_name_what_is_wrong),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,8 @@
 # Each fuzz_*.c is a libFuzzer program; scripts/fuzz runs them. They borrow the C tests' tables.
 
 set(support ${PROJECT_SOURCE_DIR}/tests/c/support)
-file(GLOB borrowed CONFIGURE_DEPENDS ${support}/table*.c ${support}/doubles.c ${support}/forge.c)
+file(GLOB borrowed CONFIGURE_DEPENDS ${support}/table*.c ${support}/doubles.c ${support}/forge.c
+  ${support}/watched_store.c)
 add_library(mini_fuzz_tables STATIC ${borrowed})
 target_include_directories(mini_fuzz_tables PUBLIC ${PROJECT_SOURCE_DIR}/tests/c)
 target_link_libraries(mini_fuzz_tables PUBLIC mini_internal)

@@ -206,7 +206,7 @@ static uint64_t judge(trial *t, const struct ArrowSchema *type, mini_status stat
     return 0;
   }
   struct ArrowArray array;
-  insist(mini_array_export(t->out, &array) == MINI_OK, "an array is exported");
+  insist(mini_array_export(t->out, &array, &(mini_error){0}) == MINI_OK, "an array is exported");
   const char *fault = table_fault(type, &array);
   insist(!fault, fault);
   uint64_t digest = 1;

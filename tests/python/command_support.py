@@ -21,14 +21,29 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 @functools.cache
-def program():
+def build_folder():
     if named := os.environ.get("MINI_COMMAND"):
-        return os.path.abspath(shutil.which(named) or named)
+        return Path(shutil.which(named) or named).absolute().parent
     folder = tempfile.mkdtemp(prefix="mini-command-")
     atexit.register(shutil.rmtree, folder)
-    subprocess.run(["cmake", "-S", ROOT, "-B", folder], check=True)
-    subprocess.run(["cmake", "--build", folder, "--target", "mini_cli", "--parallel", "2"], check=True)
-    return os.path.join(folder, "mini")
+    subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-DMINI_EXAMPLES=ON"], check=True)
+    return Path(folder)
+
+
+@functools.cache
+def built(name, target):
+    """A file of the build folder. Where MINI_COMMAND is set, whoever set it has built that."""
+    if not os.environ.get("MINI_COMMAND"):
+        subprocess.run(
+            ["cmake", "--build", build_folder(), "--target", target, "--parallel", "2"], check=True
+        )
+    path = build_folder() / name
+    assert path.exists(), f"{path} is missing: build the target {target}, with -DMINI_EXAMPLES=ON"
+    return path
+
+
+def program():
+    return str(built(Path(os.environ.get("MINI_COMMAND") or "mini").name, "mini_cli"))
 
 
 def command(*words):

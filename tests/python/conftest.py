@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
+import signal
 import socketserver
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,9 @@ import libmini
 from lance_peer import Lance
 
 pytest.register_assert_rewrite("exchange")
+
+# A shell has its background jobs ignore Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Set before the libraries that read them are imported.
 for name in [name for name in os.environ if name.startswith(("AWS_", "RAY_"))]:
@@ -29,6 +34,25 @@ os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",  # also stops Ray Data from querying a Prometheus on this machine
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # on any system, this keeps Ray to the loopback address
 )
+
+
+SLOW_FIXTURES = re.compile(r"s3|ray_cluster|\w+_lance")  # the last: other releases of Lance
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A file that is slow as a whole may import packages that a quick run has not installed."""
+    if config.option.markexpr == "not slow" and collection_path.suffix == ".py":
+        return (
+            bool(re.search(r"^pytestmark = .*(slow|ray_cluster)", collection_path.read_text(), re.M)) or None
+        )
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(map(SLOW_FIXTURES.fullmatch, item.fixturenames)):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -117,14 +141,23 @@ def lance():
         yield peer
 
 
-@pytest.fixture(scope="session")
-def old_lance():
-    """pylance 0.38.3, in an environment of its own."""
-    python = os.environ.get("MINI_OLD_LANCE_PYTHON")
-    if not python:
-        pytest.skip("MINI_OLD_LANCE_PYTHON does not name an interpreter that has pylance 0.38.3")
+def other_lance(variable, release):
+    """A release of pylance in an environment of its own."""
+    if not (python := os.environ.get(variable)):
+        pytest.skip(f"{variable} does not name an interpreter that has pylance {release}")
     with closing(Lance(python)) as peer:
         yield peer
+
+
+@pytest.fixture(scope="session")
+def old_lance():
+    yield from other_lance("MINI_OLD_LANCE_PYTHON", "0.38.3")
+
+
+@pytest.fixture(scope="session")
+def early_2_2_lance():
+    """The last release that has all the known faults in reading format 2.2."""
+    yield from other_lance("MINI_EARLY_2_2_LANCE_PYTHON", "6.1.0")
 
 
 class S3(NamedTuple):
@@ -140,11 +173,13 @@ def s3(loopback_only):
     from werkzeug.serving import make_server
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    app, requests = create_backend_app("s3"), []
+    app, requests, one_claim = create_backend_app("s3"), [], threading.Lock()
 
     def counting(environ, start_response):
         requests.append((environ["REQUEST_METHOD"], environ["PATH_INFO"], environ.get("HTTP_RANGE")))
-        return app(environ, start_response)
+        # S3 tests a write's condition and makes the write in one step; moto's threads take two.
+        with one_claim if "HTTP_IF_NONE_MATCH" in environ else nullcontext():
+            return app(environ, start_response)
 
     server = make_server("127.0.0.1", 0, counting, threaded=True)
     with serving(server) as endpoint, pytest.MonkeyPatch.context() as patch:

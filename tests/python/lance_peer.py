@@ -33,6 +33,10 @@ class Lance:
         """Gives a valid table, or what went wrong."""
         return self._call(_read, str(path))
 
+    def read_dataset(self, path):
+        """The same for the latest version of a dataset, with blobs as bytes."""
+        return self._call(_read_dataset, str(path))
+
     def close(self):
         if self.process:
             self.process.kill()
@@ -87,6 +91,14 @@ def _read(path):
     return table
 
 
+def _read_dataset(path):
+    dataset = lance.dataset(path)
+    dataset.validate()
+    table = dataset.to_table(blob_handling="all_binary")
+    table.validate(full=True)
+    return table
+
+
 def _serve():
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever Lance prints must not pass for an answer
@@ -107,6 +119,7 @@ def _serve():
 
 if __name__ == "__main__":
     os.environ["RUST_BACKTRACE"] = "0"
+    import lance
     from lance.file import LanceFileReader, LanceFileWriter
 
     _serve()

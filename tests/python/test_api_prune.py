@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import uuid
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import libmini
+from naming import describe
 
 RUN = 65_536
 DAY = dt.date(2024, 3, 1)
@@ -118,7 +120,7 @@ def kept(file, *predicates):
         (("point.at", ">", NOON), [2]),
         (("point.at", "is null"), [1]),
     ],
-    ids=lambda value: repr(value)[:60],
+    ids=describe,
 )
 def test_a_predicate_keeps_its_runs(runs, predicate, expected):
     assert kept(runs, predicate) == expected
@@ -148,3 +150,50 @@ def test_predicates_are_a_conjunction(runs):
 def test_bad_predicates(runs, predicate, words):
     with pytest.raises(libmini.InvalidArgumentError, match=words):
         runs.prune([predicate])
+
+
+def file_of(column):
+    sink = io.BytesIO()
+    libmini.write(sink, pa.table({"x": column}))
+    return libmini.open(sink.getvalue())
+
+
+@pytest.mark.parametrize("kind", [pa.uuid(), pa.binary(16)])
+def test_a_uuid_in_any_spelling(kind):
+    ours, other = uuid.UUID(int=0xABCDEF << 100), uuid.UUID(int=7)
+    file = file_of(pa.array([ours.bytes], kind))
+    for spell in (
+        lambda u: u,
+        str,
+        lambda u: u.bytes,
+        lambda u: u.hex.upper(),
+        lambda u: u.urn,
+        "{{{}}}".format,
+    ):
+        for op in ("==", "<=", ">="):
+            assert file.prune([("x", op, spell(ours))]) == [(0, 1)]
+        assert file.prune([("x", "in", [spell(other), spell(ours)])]) == [(0, 1)]
+        assert file.prune([("x", "==", spell(other))]) == []
+    if kind == pa.uuid():
+        with pytest.raises(libmini.InvalidArgumentError, match="UUID"):
+            file.prune([("x", "==", str(ours)[:-1])])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([1_700_000_000_000_000_001]),
+        pa.array([-(2**63) + 1]),
+        pa.array([2**64 - 1], pa.uint64()),
+        pa.array([Decimal("0.30000000000000000001")]),
+        pa.array([Decimal("-123456789012345678901234.5")]),
+    ],
+    ids=str,
+)
+def test_a_float_keeps_the_rows_that_round_to_it(column):
+    file, exact = file_of(column), column[0].as_py()
+    for op in ("==", "<=", ">="):
+        assert file.prune([("x", op, float(exact))]) == [(0, 1)]
+    neighbours = [exact + 1, exact - 1]
+    assert file.prune([("x", "in", [*neighbours, float(exact), 0.0])]) == [(0, 1)]
+    assert file.prune([("x", "in", [*neighbours, float(exact) * 1.000001])]) == []

@@ -171,8 +171,9 @@ def test_an_unfinished_file_leaves_the_older_one(sample, tmp_path):
         writer.write(sample)
         writer.flush()
         raise ZeroDivisionError
-    libmini.Writer(path, sample.schema).write(sample)
-    gc.collect()
+    with pytest.warns(RuntimeWarning, match="f.lance"):
+        libmini.Writer(path, sample.schema).write(sample)
+        gc.collect()
     assert [(found.name, found.read_bytes()) for found in tmp_path.iterdir()] == [("f.lance", b"older")]
 
 
@@ -247,7 +248,7 @@ def test_bad_options(sample, tmp_path, options, kind):
 
 def test_bad_data_and_targets(sample, tmp_path):
     with pytest.raises(libmini.UnsupportedError, match="when"):
-        written(pa.table({"when": pa.array([None], pa.month_day_nano_interval())}))
+        written(pa.table({"when": pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])])}))
     with pytest.raises(libmini.InvalidArgumentError, match="struct"):
         written(pa.array([1]))
     with pytest.raises(libmini.InvalidArgumentError, match="no batch"):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import termios
 import time
+from decimal import Decimal
 
 import lance
 import pyarrow as pa
@@ -28,7 +29,7 @@ from command_support import (
     write_with_lance,
 )
 
-COMMANDS = ["inspect", "head", "cat", "take", "verify", "rewrite"]
+COMMANDS = ["inspect", "head", "cat", "take", "count", "verify", "rewrite", "log", "compact", "cleanup"]
 COUNT = 20_000
 TABLE = pa.table(
     {
@@ -88,8 +89,8 @@ def test_each_option_is_in_the_help_and_the_manual(name):
     [
         ("show f", "show"),
         ("--nope", "--nope"),
-        ("cat", "FILE"),
-        ("cat f g", "FILE"),
+        ("cat", "PATH"),
+        ("cat f g", "PATH"),
         ("cat f --pages", "--pages"),
         ("cat f --json=1", "no value"),
         ("cat f --columns", "NAMES"),
@@ -99,6 +100,14 @@ def test_each_option_is_in_the_help_and_the_manual(name):
         ("head f -n -1", "COUNT"),
         ("head f -n 99999999999999999999", "COUNT"),
         ("verify f -j0", "COUNT"),
+        ("take f 1 --where a", "--where"),
+        ("count f --where a&&b", "position 2"),
+        ("cat f --at=", "VERSION|TAG"),
+        ("compact f --at 1", "--at"),
+        ("cleanup f --older-than 7", "AGE"),
+        ("cleanup f --older-than -1d", "AGE"),
+        ("cleanup f --older-than 1month", "AGE"),
+        ("cleanup f --older-than 1m", "AGE"),
         ("rewrite f", "IN OUT"),
         ("rewrite f g --version 2.0", "2.1|2.2"),
         ("rewrite f g --compression gzip", "zstd"),
@@ -169,7 +178,8 @@ def test_other_files_are_told_apart(ours, tmp_path_factory, name):
     (folder / "c").write_bytes(ours.read_bytes()[:-100])
     rest = {"take": [0], "rewrite": [folder / "out"]}.get(name, [])
     assert "Parquet" in failure(name, folder / "a", *rest)
-    assert re.search("dataset.*data/", failure(name, folder / "b", *rest))
+    if name == "rewrite":
+        assert re.search("dataset.*data/", failure(name, folder / "b", *rest))
     assert "truncated" in failure(name, folder / "c", *rest)
     assert not (folder / "out").exists()
 
@@ -210,6 +220,41 @@ def test_inspect_lists_each_layout_of_a_column(tmp_path):
     assert sum(int(count) for count, _ in counts) == len(layouts)
 
 
+def test_inspect_spells_bounds_as_cat_spells_values(tmp_path):
+    ordered = {
+        "int": pa.array([-5, 7], "int8"),
+        "unsigned": pa.array([1, 2**64 - 1], "uint64"),
+        "flag": pa.array([False, True]),
+        "single": pa.array([0.1, float("inf")], "float32"),
+        "half": pa.array([-0.1, 65504], "float32").cast("float16"),
+        "decimal": pa.array([Decimal("-0.05"), Decimal("12.50")], pa.decimal64(9, 2)),
+        "day": pa.array([-1, 19782], "date32"),
+        "day64": pa.array([0, 86_400_000], "date64"),
+        "time": pa.array([1, 86_399_999], pa.time32("ms")),
+        "instant": pa.array([-1, 10**15], pa.timestamp("us", "Asia/Tokyo")),
+        "duration": pa.array([-1, 90], pa.duration("s")),
+        "text": pa.array(["\x1b", "東京"]).dictionary_encode(),
+        "bytes": pa.array([b"", b"\xff"]),
+    }
+    path = tmp_path / "t.lance"
+    libmini.write(path, pa.table(ordered).take([0, None, 1, None]))
+    low, _, high, _ = rows("cat", path)
+    assert {
+        each["path"]: (each["min"], each["max"], each["nulls"], each["exact"])
+        for each in inspect(path)["columns"]
+    } == {name: (low[name], high[name], 2, True) for name in ordered}
+    shown = output("inspect", path)
+    assert re.search(r"\nday +date32:day +6 +2  1969-12-31 +2024-02-29\n", shown) and "\x1b" not in shown
+
+
+def test_inspect_tells_where_bounds_are_loose_or_absent(tmp_path, theirs):
+    libmini.write(tmp_path / "t", pa.table({"long": ["x" * 99], "nan": [float("nan")], "list": [[1]]}))
+    long, nan, items = inspect(tmp_path / "t")["columns"]
+    assert long["min"] < "x" * 99 < long["max"] and not long["exact"]
+    assert (nan["min"], nan["max"], nan["nans"]) == (None, None, 1) and "nulls" not in items
+    assert "nulls" not in output("inspect", theirs)
+
+
 def test_verify_checks_every_file(ours, theirs, damaged):
     done = run("verify", ours, damaged, theirs)
     first, second = done.stdout.splitlines()
@@ -240,6 +285,32 @@ def test_lance_reads_a_rewrite(theirs, tmp_path, version, compression):
     assert found["version"] == version and found["has_checksums"] and found["columns"][0]["has_statistics"]
     if compression not in ("auto", "none"):
         assert compression in found["columns"][1]["pages"][0]["values"]
+
+
+KINDS_OF_DATA = {
+    "mixed": TABLE,
+    "numbers": TABLE.select(["id", "point"]),
+    "categories": pa.table({"c": [f"category {i % 500}" for i in range(COUNT)]}),
+    "documents": pa.table({"d": [f"paragraph {i} " * 60 for i in range(500)]}),
+    "long values": TABLE.slice(0, 5000).append_column("l", [["book " * 20_000, *[None] * 4999]]),
+    "decimals": TABLE.append_column("d", pa.array(range(COUNT), pa.decimal128(20, 2))),
+}
+
+
+@pytest.mark.parametrize("compression", ["auto", "none", "lz4", "zstd", "fsst"])
+@pytest.mark.parametrize("kind", KINDS_OF_DATA)
+def test_a_rewrite_keeps_the_compression(tmp_path, kind, compression):
+    def codecs(path):
+        columns = inspect(path)["columns"]
+        return [{(page["values"], page["dictionary"]) for page in each["pages"]} for each in columns]
+
+    source, first, second = (tmp_path / name for name in "abc")
+    libmini.write(source, KINDS_OF_DATA[kind], compression="zstd")
+    output("rewrite", source, first, "--compression", compression)
+    output("rewrite", first, second)
+    assert codecs(second) == codecs(first)
+    if (kind, compression) == ("mixed", "auto"):
+        assert codecs(first) != codecs(source)
 
 
 @pytest.mark.parametrize("before, after", [("2.0", "2.2"), ("2.1", "2.1"), ("2.2", "2.2")])
@@ -289,8 +360,8 @@ def test_blobs_print_and_survive_a_rewrite(tmp_path, version):
 def test_a_failed_rewrite_leaves_the_old_file(ours, damaged, tmp_path):
     target = tmp_path / "old"
     target.write_text("old")
-    assert "damaged.lance" in failure("rewrite", damaged, target)
-    limited = ["sh", "-c", 'ulimit -f 16 && exec "$@"', "sh", *command("rewrite", ours, target)]
+    assert "damaged.lance" in failure("rewrite", "--force", damaged, target)
+    limited = ["sh", "-c", 'ulimit -f 16 && exec "$@"', "sh", *command("rewrite", "-f", ours, target)]
     done = subprocess.run(limited, capture_output=True, text=True)
     assert done.returncode == 1 and "too large" in done.stderr and str(target) in done.stderr
     assert target.read_text() == "old" and sorted(os.listdir(tmp_path)) == ["damaged.lance", "old"]
@@ -335,7 +406,8 @@ def test_a_full_disk_is_an_error(ours, name):
 
 def test_the_examples_of_the_manual(tmp_path, monkeypatch):
     def without_sizes(text):
-        """Sizes and codecs move as the writer improves; the manual need not follow each step."""
+        """Times differ, and sizes and codecs move as the writer improves; the manual need not follow."""
+        text = re.sub(r"\S+Z|libmini [\d.]+", "", text)
         text = re.sub(r"[\d.]+ (B|KiB)|[\d.]+%|[█-▏─]|(?<=mini-block).*", "", text)
         return [line.split() for line in text.splitlines()]
 
@@ -346,3 +418,20 @@ def test_the_examples_of_the_manual(tmp_path, monkeypatch):
     assert {line.split()[0] for line, _ in examples} == set(COMMANDS)
     for line, shown in examples:
         assert without_sizes(output(*shlex.split(line))) == without_sizes(shown), line
+
+
+def test_rewrite_replaces_another_format_only_by_force(ours, tmp_path):
+    target = tmp_path / "b.parquet"
+    target.write_bytes(b"PAR1 precious PAR1")
+    assert "--force" in failure("rewrite", ours, target)
+    assert target.read_bytes() == b"PAR1 precious PAR1"
+    output("rewrite", ours, target, "--force")
+    output("rewrite", ours, target)
+
+
+def test_paths_as_people_type_them(ours, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    output("rewrite", ours, (tmp_path / "my 100%.lance").as_uri())
+    for typed in ("~/my 100%.lance", f"file://localhost{tmp_path}/my%20100%25.lance"):
+        assert "ok" in output("verify", typed)
+    assert "host" in failure("verify", "file://elsewhere/f.lance", code=2)

@@ -4,7 +4,10 @@ import os
 import pty
 import subprocess
 import sys
+from datetime import datetime
 
+import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -98,12 +101,12 @@ def test_failures_are_one_line_and_leave_the_target(sample_path, damaged_bytes, 
     for arguments, words in [
         ((damaged, target), "checksum"),
         ((tmp_path / "missing", target), "missing"),
-        ((__file__, target), "Lance"),
+        ((__file__, target), "text, such as CSV"),
         ((sample_path, tmp_path / "out.csv"), "--to"),
         ((sample_path, target, "--columns=\x1b[2J"), "no column"),
         ((sample_path, target, "--compression=\x1b[2J"), "\\x1b[2"),
     ]:
-        assert convert(*arguments) == 1
+        assert convert(*arguments, "--force") == 1
         message = capsys.readouterr().err
         assert words in message and message[:-1].isprintable()
     assert sorted(tmp_path.iterdir()) == [damaged, target] and target.read_bytes() == b"older"
@@ -117,3 +120,78 @@ def test_a_terminal_gets_a_progress_bar(sample_path, tmp_path):
     os.close(ours)
     os.close(theirs)
     assert shown.startswith("\r[###") and "% " in shown
+
+
+@pytest.mark.parametrize("form", ["lance", "arrow"])
+def test_another_format_is_replaced_only_by_force(tmp_path, capsys, form):
+    first, second = tmp_path / "a.parquet", tmp_path / "b.parquet"
+    pq.write_table(pa.table({"x": [1]}), first)
+    pq.write_table(pa.table({"x": [2]}), second)
+    assert convert(first, second, "--to", form) == 1 and "--force" in capsys.readouterr().err
+    assert pq.read_table(second)["x"].to_pylist() == [2]
+    assert convert(first, second, "--to", form, "--force") == 0
+    assert convert(first, second, "--to", form) == 0
+    assert READERS[form](second)["x"].to_pylist() == [1]
+
+
+def test_paths_as_people_type_them(sample_path, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert convert(sample_path.as_uri(), (tmp_path / "my data.parquet").as_uri(), "--columns=id") == 0
+    assert convert("~/my data.parquet", "~/copy.lance") == 0
+    assert sorted(os.listdir(tmp_path)) == ["copy.lance", "my data.parquet"]
+
+
+def converted(tmp_path, table, **options):
+    pq.write_table(table, tmp_path / "in.parquet", store_schema=False, **options)
+    assert convert(tmp_path / "in.parquet", tmp_path / "out.lance") == 0
+    return libmini.open(tmp_path / "out.lance")
+
+
+def test_int96_times_keep_their_year_and_their_nanoseconds(tmp_path, capsys):
+    moments = [datetime(2019, 5, 6, 7, 8, 9, 10), None, datetime(9999, 12, 31), datetime(1, 1, 1)]
+    fine = pa.array([1, None, -1, 10**18 + 1], pa.timestamp("ns"))
+    options = {"use_deprecated_int96_timestamps": True, "row_group_size": 2}
+    for column in (pa.array(moments), pa.array([[{"at": moment}] for moment in moments]), fine):
+        table = pa.table({"x": column})
+        assert pa.table(converted(tmp_path, table, **options).scan()).equals(table)
+    pq.write_table(pa.table({"far": moments, "fine": fine}), tmp_path / "both.parquet", **options)
+    assert convert(tmp_path / "both.parquet", tmp_path / "out.lance") == 1
+    assert "'far'" in capsys.readouterr().err
+    assert convert(tmp_path / "both.parquet", tmp_path / "out.lance", "--columns=far") == 0
+
+
+@pytest.mark.parametrize("form", ["lance", "arrow"])
+def test_parquet_intervals_stay_intervals(tmp_path, form):
+    query = """select uuid '00000000-0000-0000-0000-000000000001'::varchar as text, wait, [wait] as list,
+        map {'k': wait} as map, {'n': 1, 'wait': wait} as struct
+        from (values (interval '14 months 2 days 3 hours 4 milliseconds'), (null)) given(wait)"""
+    duckdb.sql(query).write_parquet(str(tmp_path / "in.parquet"))
+    assert convert(tmp_path / "in.parquet", tmp_path / f"out.{form}") == 0
+    assert READERS[form](tmp_path / f"out.{form}").to_pylist() == pa.table(duckdb.sql(query)).to_pylist()
+
+
+@pytest.mark.parametrize("encoding", [None, "DELTA_BYTE_ARRAY"])
+def test_text_that_expands_comes_in_small_batches(tmp_path, monkeypatch, encoding):
+    items = pa.array(["q" * 200_000] * 600)
+    table = pa.table({"x": pa.ListArray.from_arrays(np.arange(601, dtype="i4"), items)})
+    sizes, write = [], libmini.Writer.write
+    monkeypatch.setattr(libmini.Writer, "write", lambda self, b: (sizes.append(b.nbytes), write(self, b)))
+    file = converted(tmp_path, table, use_dictionary=not encoding, column_encoding=encoding)
+    assert file.num_rows == 600 and pa.table(file.take([599])).to_pylist() == table[599:].to_pylist()
+    assert max(sizes) < 40 << 20 and len(sizes) < 10
+
+
+def test_a_large_dictionary_is_stored_once_in_parquet(tmp_path):
+    rng = np.random.default_rng(0)
+    names = pa.array([rng.bytes(20).hex() for _ in range(20_000)])
+    keys = [pa.array(rng.integers(0, 20_000, 100, "i4"), mask=rng.random(100) < 0.1) for _ in range(30)]
+    table = pa.table(
+        {"x": pa.chunked_array(pa.DictionaryArray.from_arrays(k, names, ordered=True) for k in keys)}
+    )
+    with pa.ipc.new_stream(tmp_path / "in", table.schema) as writer:
+        writer.write_table(table)
+    assert convert(tmp_path / "in", tmp_path / "out.parquet") == 0
+    assert (tmp_path / "out.parquet").stat().st_size < 1.5 * names.nbytes
+    back = pq.read_table(tmp_path / "out.parquet")
+    assert back["x"].to_pylist() == table["x"].to_pylist()
+    assert list(back["x"].to_pandas().cat.categories) == names.to_pylist()

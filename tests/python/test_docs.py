@@ -20,15 +20,26 @@ PAGES = [
 def test_the_reference_names_everything_public():
     import libmini
 
-    text = (ROOT / "docs" / "python.md").read_text()
-    classes = (libmini.File, libmini.Writer, libmini.Scan, libmini.Batch, libmini.Context)
-    options = (libmini.OpenOptions, libmini.ReadOptions, libmini.WriteOptions)
+    text = "".join(page.read_text() for page in ROOT.glob("docs/python*.md"))
+    classes = (libmini.File, libmini.Dataset, libmini.Writer, libmini.Scan, libmini.Batch, libmini.Context)
+    options = (
+        libmini.OpenOptions,
+        libmini.ReadOptions,
+        libmini.WriteOptions,
+        libmini.DatasetReadOptions,
+        libmini.DatasetWriteOptions,
+    )
     names = {*libmini.__all__, *(name for owner in classes for name in dir(owner) if name[0] != "_")}
     names.update(*(owner.__optional_keys__ for owner in options))
     assert names - set(re.findall(r"\w+", text)) == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def marked(page):
+    needs_a_server = re.search(r"s3://|\bray\b", "".join(BLOCK.findall(page.read_text())))
+    return pytest.param(page, marks=[pytest.mark.slow] if needs_a_server else [])
+
+
+@pytest.mark.parametrize("page", list(map(marked, PAGES)), ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch, request):
     text = page.read_text()
     code = "".join(BLOCK.findall(text))

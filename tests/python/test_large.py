@@ -9,6 +9,8 @@ import libmini
 from exchange import VERSIONS
 from tables.builders import Random, flagged
 
+pytestmark = pytest.mark.slow
+
 GIB = 1 << 30
 
 

@@ -144,7 +144,7 @@ def test_merging_dictionaries_takes_memory_for_their_distinct_entries(lance, tmp
     table = pa.table({"c": pa.chunked_array([part(index) for index in range(600)])})
     context = libmini.Context(threads=1)
     libmini.write(tmp_path / "f", table, context=context)
-    assert context.memory.peak < 8 * MIB
+    assert context.memory.peak < table.nbytes + 8 * MIB  # the buffer has a copy of each dictionary
     for back in pa.table(libmini.open(tmp_path / "f").scan()), lance.read(tmp_path / "f"):
         assert back["c"].cast(kind).equals(table["c"].cast(kind))
 
@@ -152,3 +152,18 @@ def test_merging_dictionaries_takes_memory_for_their_distinct_entries(lance, tmp
 def test_many_small_batches_are_written():
     batch = pa.record_batch({"x": [1], "y": [2]})
     assert len(libmini.open(written([batch] * 50_000, memory_limit=8 * MIB))) == 50_000
+
+
+def test_gaps_between_reads_give_way_to_the_limit():
+    rng = np.random.default_rng(2)
+    table = pa.table({f"c{i}": rng.random(40_000) for i in range(30)})
+    file = libmini.open(io.BytesIO(written(table)), coalesce_gap=MIB // 2)
+    assert_streams(file.scan(memory_limit=4 * MIB), table)
+    assert pa.table(file.take([7], memory_limit=4 * MIB)).equals(table[7:8])
+
+
+def test_batches_shrink_until_their_row_ranges_fit_too():
+    table = pa.table({"x": np.random.default_rng(4).integers(0, 100, 150_000, np.int8)})
+    mask = np.arange(len(table)) % 2 == 0  # a range for each row, which is larger than the row
+    scan = libmini.open(written(table)).scan(mask=mask, memory_limit=MIB, threads=1)
+    assert_streams(scan, table.filter(mask))

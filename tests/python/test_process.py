@@ -139,6 +139,26 @@ def test_ctrl_c_stops_a_write(sample_path, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("value_bytes", [100, 32 << 20])
+def test_ctrl_c_stops_a_page_that_is_being_compressed(tmp_path, value_bytes):
+    """The page would take half a minute. Whichever thread has it, the main one hears the signal."""
+    script = f"""
+        import numpy as np
+
+        data = np.random.default_rng(0).integers(97, 101, 32 << 20, np.uint8)
+        values = pa.array(data[: len(data) - len(data) % {value_bytes}].view("S{value_bytes}"), pa.binary())
+        table = pa.table({{"small": np.arange(len(values)), "slow": values}})
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        options = dict(compression="zstd", compression_level=19, page_bytes=1 << 30, threads=2)
+        try:
+            libmini.write(sys.argv[1], table, **options)
+        except KeyboardInterrupt:
+            print(sum(os.times()[:2]) < 10)
+    """
+    assert run(script, tmp_path / "f") == "True"
+
+
 @pytest.mark.parametrize("pool_has_started", [False, True])
 def test_a_thread_reads_on_after_the_main_one_ends(sample_path, pool_has_started):
     script = f"""
@@ -167,6 +187,34 @@ def test_exit_with_everything_still_open(sample_path, tmp_path):
         batch, taken = reader.read_next_batch(), file.take([1])
         writer = libmini.Writer(sys.argv[2], batch.schema)
         writer.write(batch)
+        import warnings; warnings.filterwarnings("ignore", "a libmini.Writer was dropped")
     """
     run(script, sample_path, tmp_path / "f")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_files_with_memory_limits_share_their_threads(sample_path):
+    script = """
+        count = lambda: len(os.listdir("/proc/self/task"))
+        files = [libmini.open(path, threads=3, memory_limit=256 << 20) for _ in range(10)]
+        before = count()
+        for file in files:
+            file.verify()
+        print(count() - before)
+    """
+    assert 1 <= int(run(script, sample_path)) <= 2
+
+
+def test_trimming_gives_memory_to_the_system(sample_path):
+    script = """
+        resident = lambda: int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        file = libmini.open(path, threads=2)
+        before = resident()
+        tables, others = zip(*[(file.scan().read_all(), bytearray(100_000)) for _ in range(20)])
+        taken = resident() - before
+        del tables
+        libmini.trim_memory()
+        print(taken >> 20, (resident() - before) >> 20)
+    """
+    taken, kept = map(int, run(script, sample_path).split())
+    assert taken > 100 and kept < 20

@@ -20,6 +20,8 @@ def tally():
     yield counts
     print("\n", dict(counts))
     assert counts["Lance's file was compared"] + 2 >= counts["Lance failed on its own file"]
+    assert counts["our file was compared"] >= 19 * (counts["a row was unsplittable"] - 1)
+    assert counts["our file was compared"] > 0 or len(SEEDS) == 1
 
 
 def our_options(generator):

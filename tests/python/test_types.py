@@ -1,4 +1,5 @@
-"""Types and metadata that come back changed, or are refused. tables/families.py has the ordinary ones."""
+"""Types and metadata that come back changed, or are refused. tables/families.py has the ordinary ones,
+and test_stored_types.py those that Lance lacks."""
 
 import pyarrow as pa
 import pytest
@@ -34,22 +35,8 @@ def test_views_are_stored_as_plain_strings(lance, tmp_path, version):
 @pytest.mark.parametrize(
     ("dtype", "cast"),
     [
-        (pa.decimal32(5, 2), r"decimal128\(5, 2\)"),
-        (pa.decimal64(15, 2), r"decimal128\(15, 2\)"),
-        (pa.month_day_nano_interval(), "a duration"),
-        (pa.list_view(pa.int8()), "list"),
-        (pa.large_list_view(pa.int8()), "large_list"),
-        (pa.run_end_encoded(pa.int32(), pa.int8()), "the type of its values"),
         (pa.dense_union([pa.field("a", pa.int8())]), "a struct"),
         (pa.sparse_union([pa.field("a", pa.int8())]), "a struct"),
-        (pa.dictionary(pa.int8(), pa.date32()), "the type of its values"),
-        (pa.dictionary(pa.int8(), pa.decimal128(5, 2)), "the type of its values"),
-        (pa.dictionary(pa.int8(), pa.list_(pa.int8())), "the type of its values"),
-        (pa.list_(pa.int8(), 0), "a list"),
-        (pa.list_(pa.string(), 2), "a list"),
-        (pa.list_(pa.list_(pa.int8()), 2), "a list"),
-        (pa.list_(pa.list_(RECORD, 2), 2), "a list"),
-        (pa.list_(pa.struct([])), "null"),
     ],
     ids=str,
 )
@@ -80,11 +67,6 @@ def test_2_1_points_to_2_2(tmp_path, dtype):
 )
 def test_types_that_lance_stores_only_without_values(lance, tmp_path, column, version):
     assert_reads_lance(lance, tmp_path / "f", pa.table({"x": column, "id": range(len(column))}), version)
-
-
-def test_a_struct_without_fields_cannot_be_null():
-    with pytest.raises(libmini.UnsupportedError, match='"x".*null in or around a struct that has no fields'):
-        written(pa.table({"x": [{}, None]}))
 
 
 @both_versions
@@ -148,3 +130,11 @@ def test_field_ids(lance, tmp_path, writer):
 def test_rows_without_columns():
     with libmini.open(written(pa.table({"x": range(5)}).select([]))) as file:
         assert file.num_rows == file.scan().num_rows == sum(batch.num_rows for batch in file.scan()) == 5
+
+
+def test_the_draft_of_2_2_is_unsupported():
+    """pylance 1.0 wrote the chunks of 2.1 under the footer of 2.2."""
+    data = bytearray(written(pa.table({"x": range(5)}), version="2.1", checksums=False))
+    data[-6] = 2
+    with libmini.open(bytes(data)) as file, pytest.raises(libmini.UnsupportedError, match="pylance 1.0"):
+        file.verify()

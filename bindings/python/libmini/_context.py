@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from . import _native
 from ._errors import InvalidArgumentError
@@ -22,13 +22,19 @@ def positive(name: str, value: int | None) -> int:
     return operator.index(value)
 
 
+@cache
+def _thread_pool(threads: int) -> object:
+    """A context that only lends its threads, to all the contexts that ask for that many."""
+    return _native.create_context(threads, 0, 0, _NO_REUSE, None)
+
+
 class Context:
     """Threads and memory for the files, reads and writers that are given it as `context=`.
 
-    `threads` counts the caller's, and defaults to the number of CPUs. `memory_limit` bounds the bytes held
-    at once, results included. `reuse_bytes` bounds the freed memory that is kept, since fresh memory is
-    slow; it defaults to 1 GiB or a sixteenth of physical memory, whichever is less. `portable` keeps to the
-    platform's baseline instructions.
+    `threads` counts the caller's, and defaults to the number of CPUs. Contexts with the same number share
+    their threads. `memory_limit` bounds the bytes held at once, results included. `reuse_bytes` bounds the
+    freed memory that is kept, since fresh memory is slow; it defaults to 1 GiB or a sixteenth of physical
+    memory, whichever is less. `portable` keeps to the platform's baseline instructions.
     """
 
     __slots__ = ("_capsule", "_settings", "threads")
@@ -50,7 +56,9 @@ class Context:
         }
         flags = _NO_REUSE * (reuse_bytes == 0) | _PORTABLE * bool(portable)
         limit = positive("memory_limit", memory_limit)
-        self._capsule = _native.create_context(self.threads, limit, reuse_bytes, flags)
+        self._capsule = _native.create_context(
+            self.threads, limit, reuse_bytes, flags, _thread_pool(self.threads)
+        )
 
     @staticmethod
     def shared(threads: int | None = None) -> "Context":

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import threading
+from itertools import count
 
 from . import _native
 
@@ -58,7 +59,23 @@ class InputOutputError(Error, OSError):
 
 
 class NotFoundError(InputOutputError, FileNotFoundError):
-    """There is no such path."""
+    """There is no such path, dataset, version, tag or branch."""
+
+
+class AlreadyExistsError(InputOutputError, FileExistsError):
+    """A dataset or a tag that had to be new is not."""
+
+
+class ConflictError(Error):
+    """Another writer's commit came first, and this change was not made."""
+
+
+class OutcomeUnknownError(InputOutputError):
+    """The store cannot tell whether the commit took effect. Its version is whole or absent."""
+
+
+class NotAllowedError(Error, PermissionError):
+    """A dataset leads outside its directory, to a path that is not in `allow_paths`."""
 
 
 class AccessDeniedError(InputOutputError, PermissionError):
@@ -75,15 +92,53 @@ _BY_STATUS: dict[int, type[Error]] = {
     6: LimitError,
     7: CancelledError,
     8: MemoryLimitError,
+    10: NotFoundError,
+    11: AlreadyExistsError,
+    12: ConflictError,
+    13: OutcomeUnknownError,
+    14: NotAllowedError,
 }
 _BY_ERRNO = {errno.ENOENT: NotFoundError, errno.EACCES: AccessDeniedError, errno.EPERM: AccessDeniedError}
 
 # mini.h has one status for every wrong argument, so only the words tell of an unknown column.
-_UNKNOWN_COLUMN = re.compile(r"\b(no|unknown) (column|field)\b")
+_UNKNOWN_COLUMN = re.compile(r"\b(no|unknown) (column|field|member)\b")
 
 
-def _make_error(status: int, system_error: int, message: str) -> Error:
+_IO, _NOT_FOUND, _ALREADY_EXISTS = 5, 10, 11
+_STATUS_OF = {
+    FileNotFoundError: _NOT_FOUND,
+    FileExistsError: _ALREADY_EXISTS,
+    UnsupportedError: 3,
+    OutcomeUnknownError: 13,
+}
+
+# Sources and stores fail on any thread, and the library carries only a mini_error from there to the caller.
+# So an exception waits here under a ticket, which travels as a negative `system_error`. Most are never asked
+# for, as when many reads of a round trip fail, so only the last few are kept.
+_FAILURES_KEPT = 256
+_failures: dict[int, BaseException] = {}
+_tickets = count()
+
+
+def _describe_failure(error: BaseException) -> tuple[int, int, str]:
+    """The status, `system_error` and message by which a source or a store reports `error`."""
+    status = next((status for kind, status in _STATUS_OF.items() if isinstance(error, kind)), _IO)
+    if status != _IO:  # the library expects these, and words them itself
+        return status, 0, ascii(str(error))[1:-1]
+    ticket = next(_tickets) % (1 << 30) + 1
+    _failures[ticket] = error
+    _failures.pop(ticket - _FAILURES_KEPT, None)
+    return status, -ticket, ascii(error)
+
+
+def _make_error(status: int, system_error: int, message: str) -> BaseException:
+    if system_error < 0:
+        original, system_error = _failures.pop(-system_error, None), 0
+        if status == _IO and original is not None:
+            return original
     kind = _BY_STATUS.get(status, Error)
+    if status in (_NOT_FOUND, _ALREADY_EXISTS):
+        return kind(errno.ENOENT if status == _NOT_FOUND else errno.EEXIST, message)
     if kind is InputOutputError and system_error:
         return _BY_ERRNO.get(system_error, InputOutputError)(system_error, message)
     if kind is InvalidArgumentError and _UNKNOWN_COLUMN.search(message):
@@ -91,7 +146,7 @@ def _make_error(status: int, system_error: int, message: str) -> Error:
     return kind(message)
 
 
-_native.set_error_factory(_make_error)
+_native.set_error_factory(_make_error, _describe_failure)
 
 # Only the main thread runs signal handlers. In a child it is whichever thread forked.
 _native.set_main_thread(threading.main_thread().ident or 0)

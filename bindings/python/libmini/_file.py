@@ -1,23 +1,21 @@
 """Open files."""
 
-import operator
 import os
-import zlib
-from array import array
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
 from typing import IO, Any, Self, TypeAlias, Unpack
 
 from . import _native
 from ._context import Context
-from ._errors import ColumnNotFoundError, InputOutputError, InvalidArgumentError, RowOutOfRangeError
-from ._info import ColumnInfo, Counters, FieldInfo, FileInfo, PageInfo
-from ._options import OpenOptions, ReadOptions, context_of, file_limits, read_settings
+from ._errors import ColumnNotFoundError, InputOutputError, InvalidArgumentError
+from ._filters import Condition
+from ._info import ColumnInfo, ColumnStatistics, Counters, FileInfo, PageInfo, typed_statistics
+from ._options import OpenOptions, ReadOptions, context_of, file_limits
 from ._predicates import Predicate, translate
 from ._results import Batches, Scan
-from ._schema import Schema, leaves, quote, summary
-from ._storage import FileObjectSource, Range, RemoteSource, is_system_file, locate
+from ._schema import leaf_formats, quote, summary
+from ._sources import FileObjectSource, RemoteSource, is_system_file, local_version
+from ._storage import Range, locate, unwrap
+from ._table import Table
 
 Source: TypeAlias = str | os.PathLike[str] | os.PathLike[bytes] | bytes | bytearray | memoryview | IO[bytes]
 
@@ -28,26 +26,37 @@ def open(source: Source, **options: Unpack[OpenOptions]) -> "File":
     `source` is a path, a URL, the file's bytes, or a seekable binary file object. `OpenOptions` describes
     the options, among them `threads` and `filesystem`.
     """
-    if not options and type(source) is str and "://" not in source:  # the common case, kept short
-        return File(_native.open_path(source, Context.shared()._capsule, None), _anchored(source), options)
+    if not options and type(source) is str and ":" not in source and "~" not in source:  # kept short
+        return _open_local(source, Context.shared()._capsule, None, options)
     limits, context = file_limits(options), context_of(options)._capsule
     reader: FileObjectSource | RemoteSource
     if isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
-        filesystem, path = locate(source, options.get("filesystem"), options.get("storage_options"))
+        filesystem, path = unwrap(*locate(source, options.get("filesystem"), options.get("storage_options")))
         if filesystem is None:
-            local: OpenOptions = {**options, "filesystem": None, "storage_options": None}
-            return File(_native.open_path(path, context, limits), _anchored(path), local)
+            return _open_local(
+                path, context, limits, {**options, "filesystem": None, "storage_options": None}
+            )
         reader = RemoteSource(filesystem, path)
     elif options.get("filesystem") is not None or options.get("storage_options"):
         raise InvalidArgumentError("filesystem and storage_options go with a path or a URL")
     elif hasattr(source, "read") and hasattr(source, "seek"):
         reader = FileObjectSource(source)
     else:
-        return File(_native.open_memory(_as_view(source), context, limits), source, options)
+        return File(_native.open_source(_as_view(source), context, limits), source, options)
     gap = options.get("coalesce_gap")
     gap = reader.coalesce_gap if gap is None else gap
     most = options.get("max_read_bytes") or reader.max_read_bytes
-    return File(_native.open_source(reader.read, reader.size, gap, most, context, limits), source, options)
+    calls = (None, reader.submit) if isinstance(reader, RemoteSource) else (reader.read, None)
+    handle = _native.open_source((*calls, reader.size, gap, most), context, limits)
+    file = File(handle, source, options, reader.version)
+    if isinstance(reader, RemoteSource):
+        reader.rechecks = not (file.info.checks_content and options.get("checksums", True))
+    return file
+
+
+def _open_local(path: str, context: Any, limits: Any, options: OpenOptions) -> "File":
+    version = local_version(path)  # first, so that a file that is replaced just now counts as changed
+    return File(_native.open_path(path, context, limits), _anchored(path), options, version)
 
 
 def _anchored(path: str) -> str:
@@ -63,65 +72,37 @@ def _as_view(source: Any) -> memoryview:
         raise TypeError(f"source must be {kinds}, not {type(source).__name__}") from None
 
 
-def _reopen(source: Source, options: OpenOptions, outline: tuple[FileInfo, int]) -> "File":
+def _reopen(source: Source, options: OpenOptions, info: FileInfo, version: object) -> "File":
     file = open(source, **options)
-    if file._outline != outline:
+    # A copy has another version, so that counts only where the fingerprint does not cover the content.
+    if file.info != info or (file._version != version and not info.checks_content):
         raise InputOutputError(f"{file._name} has changed since it was pickled")
     return file
 
 
-class File:
+class File(Table[_native.File]):
     """An open Lance file, as `open` gives it. Threads may share it, it survives fork, and it pickles."""
 
-    __slots__ = ("__weakref__", "_fields", "_handle", "_options", "_source")
+    __slots__ = ("_options", "_source", "_version")
 
-    def __init__(self, handle: _native.File, source: Any, options: OpenOptions) -> None:
-        self._handle: _native.File | None = handle
+    _KIND = "file"
+    _READ_OPTIONS = ReadOptions.__optional_keys__
+
+    def __init__(
+        self, handle: _native.File, source: Any, options: OpenOptions, version: object = None
+    ) -> None:
+        self._handle = handle
         self._source = source
         self._options = options
-        self._fields: list[FieldInfo] | None = None
+        self._version = version  # as the storage tells it
+        self._fields = self._index = None
 
-    def _open(self) -> _native.File:
-        handle = self._handle
-        if handle is None:
-            raise InvalidArgumentError("the file is closed")
-        return handle
+    def _twin(self) -> Self:
+        return type(self)(self._open(), self._source, self._options, self._version)
 
     def close(self) -> None:
         """Lets go of the source. Scans and batches from the file stay usable."""
         self._handle = self._source = None
-
-    @property
-    def closed(self) -> bool:
-        """Whether `close` has been called."""
-        return self._handle is None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    @property
-    def num_rows(self) -> int:
-        """The number of rows."""
-        return self._open().rows()
-
-    def __len__(self) -> int:
-        return self.num_rows
-
-    def __bool__(self) -> bool:
-        return True
-
-    @property
-    def schema(self) -> Schema:
-        """The Arrow schema, with the file's metadata."""
-        return Schema(self._open().schema)
-
-    @property
-    def metadata(self) -> dict[str, str]:
-        """The schema's metadata."""
-        return self.schema.metadata
 
     def scan(
         self,
@@ -129,27 +110,27 @@ class File:
         start: int = 0,
         stop: int | None = None,
         *,
+        filter: Condition | None = None,
+        limit: int | None = None,
+        offset: int = 0,
         ranges: Iterable[Range] | None = None,
         mask: Any = None,
         **options: Unpack[ReadOptions],
     ) -> Scan:
         """The rows from `start` up to `stop`, in file order. Nothing is read until they are consumed.
 
-        `columns` are names, or paths such as "point.x". Either `ranges`, ascending (start, stop) pairs of
-        file rows as `prune` gives them, or `mask`, a boolean for each row from `start` to `stop`, narrows
-        the scan. `ReadOptions` describes the options.
+        `columns` are names, or paths such as "point.x". `filter` is text such as "day > 3 AND name = 'a'",
+        or predicates as `prune` takes them; `offset` and then `limit` apply to the rows that match it.
+        Either `ranges`, ascending (start, stop) pairs of file rows, or `mask`, a boolean for each row from
+        `start` to `stop`, narrows the scan. `ReadOptions` describes the options.
         """
-        handle = self._open()
-        rows = handle.rows()
-        start, stop = _checked_range(start, rows if stop is None else stop, rows)
+        start, stop = self._range(start, stop)
         if ranges is not None and mask is not None:
             raise InvalidArgumentError("give ranges or mask, not both")
-        bounds = array("Q", [start, stop]) if ranges is None else _clipped(ranges, start, stop, rows)
         bitmap = None if mask is None else _native.pack_mask(mask, stop - start)
-        if columns is not None and not isinstance(columns, str):
-            columns = tuple(columns)
-        settings = read_settings(options) if options else None
-        return Scan(partial(handle.scan, columns, settings, bounds.tobytes(), bitmap))
+        return self._scan(
+            columns, (self._bounds((start, stop), ranges), bitmap), filter, offset, limit, options
+        )
 
     def take(
         self, rows: Any, columns: Iterable[str] | None = None, **options: Unpack[ReadOptions]
@@ -160,7 +141,15 @@ class File:
         the end. `columns` and the options are as for `scan`.
         """
         handle = self._handle or self._open()
-        return Batches(handle.take(rows, columns, read_settings(options) if options else None))
+        batches = handle.take(rows, columns, self._settings(options) if options else None)
+        return Batches(batches, self._origin_of(batches))
+
+    def _take_numbered(self, rows: Any, columns: list[str]) -> Batches:
+        return self.take(rows, columns)
+
+    @property
+    def _frame_rows(self) -> int:
+        return self.num_rows
 
     def prune(self, predicates: Iterable[Predicate]) -> list[Range]:
         """The (start, stop) row ranges that may hold a row for which every predicate is true.
@@ -171,19 +160,19 @@ class File:
         """
         return self._open().prune(translate(predicates, self._format_of))
 
-    def _format_of(self, column: str | int) -> str:
-        scan = (
-            self.scan([column], stop=0) if isinstance(column, str) else self.scan(stop=0, field_ids=[column])
-        )
-        return [form for _, form in leaves(scan.schema._description)][-1]
-
     def verify(self, columns: Iterable[str] | None = None, **options: Unpack[ReadOptions]) -> None:
         """Reads and checks everything, or all of `columns`. Raises CorruptError at the first fault."""
-        self._open().verify(columns, read_settings(options))
+        self._open().verify(columns, self._settings(options))
 
-    def split(self, parts: int, columns: Iterable[str] | None = None) -> list[Range]:
-        """Cuts the rows into at most `parts` ranges, in which `columns` take a similar number of bytes."""
-        return self._open().split(columns, parts)
+    def split(
+        self, parts: int, columns: Iterable[str] | None = None, *, filter: Condition | None = None
+    ) -> list[Range]:
+        """Cuts the rows into at most `parts` ranges, in which `columns` take a similar number of bytes.
+
+        Rows that the statistics rule out for `filter` count for nothing.
+        """
+        condition = self._filter(filter)
+        return self._open().split(columns, parts, condition and condition._capsule)
 
     def rows_for_bytes(self, start: int, stop: int) -> Range:
         """The rows that belong to a byte range. Byte ranges that tile the file give rows that tile it."""
@@ -203,18 +192,9 @@ class File:
         """The format version, and sizes and counts."""
         return FileInfo(*self._open().info())
 
-    def fields(self) -> list[FieldInfo]:
-        """The fields at every depth, parents before their children."""
-        handle = self._open()
-        if self._fields is None:
-            fields: list[FieldInfo] = []
-            parts: list[str] = []
-            for number in range(self.info.fields):
-                field = FieldInfo("", *handle.field(number))
-                parts[field.depth :] = [quote(field.name)]
-                fields.append(replace(field, path=".".join(parts)))
-            self._fields = fields
-        return list(self._fields)
+    @property
+    def _field_count(self) -> int:
+        return self.info.fields
 
     def columns(self) -> list[ColumnInfo]:
         """The stored columns, with their sizes."""
@@ -222,29 +202,32 @@ class File:
         described = map(self._open().column, range(self.info.columns))
         return [ColumnInfo(fields[column[0]], *column[1:]) for column in described]
 
+    def _position_of(self, column: int | str) -> int:
+        if not isinstance(column, str):
+            return column
+        paths = [described.field.path for described in self.columns()]
+        path = column if column in paths else quote(column)
+        if path not in paths:
+            raise ColumnNotFoundError(f"no stored column has the path {column!r}")
+        return paths.index(path)
+
     def pages(self, column: int | str) -> list[PageInfo]:
         """The layouts and codecs of a stored column, given by its path or its position in `columns()`."""
-        handle = self._open()
-        if isinstance(column, str):
-            paths = [described.field.path for described in self.columns()]
-            path = column if column in paths else quote(column)
-            if path not in paths:
-                raise ColumnNotFoundError(f"no stored column has the path {column!r}")
-            column = paths.index(path)
+        handle, column = self._open(), self._position_of(column)
         return [PageInfo(*handle.page(column, page)) for page in range(handle.column(column)[1])]
 
-    @property
-    def _outline(self) -> tuple[FileInfo, int]:
-        """What a copy elsewhere would share, and another file would hardly."""
-        return self.info, zlib.crc32(ascii(self.schema._description).encode())
+    def statistics(self, column: int | str) -> ColumnStatistics | None:
+        """The bounds and null count of a stored column, given as for `pages`. None if the file has none."""
+        found = self._open().statistics(self._position_of(column))
+        return found and typed_statistics(found, leaf_formats(self.schema))
 
     def __reduce__(self) -> tuple[Callable[..., "File"], tuple[object, ...]]:
-        outline, source = self._outline, self._source
+        info, source = self.info, self._source
         if isinstance(source, memoryview):
             source = source.tobytes()
         elif is_system_file(source) and not isinstance(source.name, int):
             source = _anchored(os.fsdecode(source.name))
-        return _reopen, (source, self._options, outline)
+        return _reopen, (source, self._options, info, self._version)
 
     @property
     def _name(self) -> str:
@@ -258,21 +241,3 @@ class File:
         return (
             f"<libmini.File {self._name}: Lance {info.version}, {info.rows:,} rows, {summary(self.schema)}>"
         )
-
-
-def _checked_range(start: int, stop: int, rows: int) -> Range:
-    start, stop = operator.index(start), operator.index(stop)
-    if not (0 <= start <= rows and 0 <= stop <= rows):
-        raise RowOutOfRangeError(f"rows {start} to {stop} are out of range: the file has {rows} rows")
-    if stop < start:
-        raise InvalidArgumentError(f"the row range {start} to {stop} ends before it starts")
-    return start, stop
-
-
-def _clipped(ranges: Iterable[Range], start: int, stop: int, rows: int) -> "array[int]":
-    bounds = array("Q")
-    for given_start, given_stop in ranges:
-        low, high = _checked_range(given_start, given_stop, rows)
-        if max(low, start) < min(high, stop):
-            bounds.extend((max(low, start), min(high, stop)))
-    return bounds

@@ -8,11 +8,11 @@ import datetime
 import math
 import numbers
 import operator
-import struct
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
+from uuid import UUID
 
 from ._errors import InvalidArgumentError
 from ._options import choose
@@ -21,7 +21,7 @@ Predicate: TypeAlias = tuple[str | int, str, Any] | tuple[str | int, str]
 _Native: TypeAlias = tuple[str | int, int, tuple[object, ...]]
 
 _EQUAL, _NOT_EQUAL, _LESS, _LESS_EQUAL, _GREATER, _GREATER_EQUAL, _IN, _IS_NULL, _IS_NOT_NULL = range(1, 10)
-_OPERATORS = {
+OPERATORS = {
     "==": _EQUAL,
     "=": _EQUAL,
     "!=": _NOT_EQUAL,
@@ -37,9 +37,8 @@ _OPERATORS = {
 _DECIMAL_BYTES = 32
 _EPOCH = datetime.datetime(1970, 1, 1)
 # By the third letter of an Arrow format string: "tsu:UTC", "tdD", "ttn", "tDm".
-_NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "m": 10**6, "u": 10**3, "n": 1}
+NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "m": 10**6, "u": 10**3, "n": 1}
 _TEMPORAL_KINDS = {"ts": "instant", "td": "instant", "tt": "time", "tD": "duration"}
-_FLOAT_CODES = {"e": "<e", "f": "<f", "g": "<d"}
 
 
 def _nanoseconds(span: datetime.timedelta) -> int:
@@ -58,7 +57,7 @@ def _instant(value: datetime.date, form: str) -> int:
     return _nanoseconds(since) + getattr(value, "nanosecond", 0)
 
 
-def _temporal(value: Any, form: str) -> tuple[str, int] | None:
+def temporal(value: Any, form: str) -> tuple[str, int] | None:
     """The kind of a temporal value and its nanoseconds, or None for any other value."""
     if isinstance(value, datetime.date):
         return "instant", _instant(value, form)
@@ -74,35 +73,35 @@ def _plain(value: Any, form: str) -> Any:
     if hasattr(value, "as_py"):
         finer_than_python = "[ns" in str(value.type)
         if finer_than_python and value.is_valid and form[:2] in _TEMPORAL_KINDS:
-            return Fraction(value.value, _NANOSECONDS[form[2]])
+            return Fraction(value.value, NANOSECONDS[form[2]])
         value = value.as_py()
     elif hasattr(value, "dtype") and hasattr(value, "item"):
         if value.dtype.kind in "Mm" and form[:2] in _TEMPORAL_KINDS and value == value:
-            return _numpy_time(value) / _NANOSECONDS[form[2]]
+            return numpy_time(value) / NANOSECONDS[form[2]]
         value = value.item()
-    temporal = _temporal(value, form) if value == value else None  # pandas' NaT is a datetime
-    if temporal is None:
+    found = temporal(value, form) if value == value else None  # pandas' NaT is a datetime
+    if found is None:
         return value
-    if temporal[0] != _TEMPORAL_KINDS.get(form[:2]):
+    if found[0] != _TEMPORAL_KINDS.get(form[:2]):
         raise InvalidArgumentError(f"{value!r} cannot be compared with the column's type")
-    return Fraction(temporal[1], _NANOSECONDS[form[2]])
+    return Fraction(found[1], NANOSECONDS[form[2]])
 
 
-def _numpy_time(value: Any) -> Fraction:
+def numpy_time(value: Any) -> Fraction:
     """In nanoseconds, which NumPy itself can count for only 584 years."""
     seconds = value.astype(f"{value.dtype.kind}8[s]")
     rest = (value - seconds).astype("m8[ns]")
     return Fraction(int(seconds.astype("int64")) * 10**9 + int(rest.astype("int64")))
 
 
-def _to_float(value: float | Decimal, code: str = "<d") -> float:
+def to_float(value: int | Decimal) -> float:
     try:
-        return float(struct.unpack(code, struct.pack(code, float(value)))[0])
+        return float(value)
     except OverflowError:
         return math.inf if value > 0 else -math.inf
 
 
-def _decimal(value: int | Decimal) -> tuple[bytes, int] | None:
+def pack_decimal(value: int | Decimal) -> tuple[bytes, int] | None:
     """The value as mini.h takes a decimal, if it can."""
     sign, digits, exponent = Decimal(value).as_tuple()
     kept = bytes(digits).rstrip(b"\0")
@@ -113,21 +112,13 @@ def _decimal(value: int | Decimal) -> tuple[bytes, int] | None:
     return unscaled.to_bytes(_DECIMAL_BYTES, "little", signed=True), scale
 
 
-def _number_candidates(value: int | float | Decimal, form: str) -> list[Any]:
+def _number_candidates(value: int | float | Decimal) -> list[Any]:
     if isinstance(value, Decimal) and not value.is_finite():
         return [math.nan if value.is_nan() else float(value)]
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            return [value]
-        found: list[Any] = [value, Decimal(repr(value))] if form.startswith("d:") else [value]
-    elif _decimal(value):
-        found = [value]
-    else:  # more digits than any column has
-        near = _to_float(value)
-        found = [math.nextafter(near, -math.inf), near, math.nextafter(near, math.inf)]
-    if form in _FLOAT_CODES:
-        found += [_to_float(value), _to_float(value, _FLOAT_CODES[form])]
-    return sorted(set(found))
+    if isinstance(value, float) or pack_decimal(value):
+        return [value]  # the library allows for the rounding of numbers
+    near = to_float(value)  # it has more digits than any column
+    return sorted({math.nextafter(near, -math.inf), near, math.nextafter(near, math.inf)})
 
 
 def _candidates(value: Any, form: str) -> list[Any]:
@@ -135,14 +126,16 @@ def _candidates(value: Any, form: str) -> list[Any]:
     value = _plain(value, form)
     if isinstance(value, str):
         return [value.encode()]
+    if isinstance(value, UUID) and form == "w:16":
+        return [value.bytes]
     if isinstance(value, bytes | bytearray | memoryview):
         return [bytes(value)]
     if isinstance(value, Fraction) and form[:2] in _TEMPORAL_KINDS:
         return sorted({math.floor(value), math.ceil(value)})
     if isinstance(value, numbers.Integral):
-        return _number_candidates(int(value), form)
+        return _number_candidates(int(value))
     if isinstance(value, float | Decimal):
-        return _number_candidates(value, form)
+        return _number_candidates(value)
     if value is None or value != value:
         raise InvalidArgumentError('nothing compares with a null; use "is null" or "is not null"')
     raise InvalidArgumentError(f"a value of type {type(value).__name__} cannot be used to prune")
@@ -150,7 +143,7 @@ def _candidates(value: Any, form: str) -> list[Any]:
 
 def _encode(value: Any) -> object:
     if isinstance(value, Decimal) or (isinstance(value, int) and not -(1 << 63) <= value < 1 << 64):
-        return _decimal(value)
+        return pack_decimal(value)
     return value
 
 
@@ -166,7 +159,7 @@ def _widen(op: int, found: list[Any]) -> tuple[int, list[Any]]:
     return _IN, found
 
 
-def _is_null(value: Any) -> bool:
+def is_null(value: Any) -> bool:
     """None, or a null of pyarrow or pandas."""
     is_of_pandas = type(value).__name__ in ("NAType", "NaTType")
     return value is None or is_of_pandas or not getattr(value, "is_valid", True)
@@ -178,7 +171,7 @@ def _operands(op: int, value: Any, form: str) -> tuple[int, list[Any]] | None:
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         raise InvalidArgumentError(f'"in" takes a collection of values, not {value!r}')
     items = list(value)
-    if any(map(_is_null, items)):
+    if any(map(is_null, items)):
         return None  # some hosts match nulls with it, so nothing can be ruled out
     return _IN, [candidate for item in items for candidate in _candidates(item, form)]
 
@@ -188,7 +181,7 @@ def _translate(predicate: Predicate, format_of: Callable[[str | int], str]) -> _
         raise InvalidArgumentError(f"a predicate is (column, operator, value), not {predicate!r}")
     column, name, *rest = predicate
     column = column if isinstance(column, str) else operator.index(column)
-    op = choose("the operator", str(name).lower(), _OPERATORS)
+    op = choose("the operator", str(name).lower(), OPERATORS)
     value = rest[0] if rest else None
     if op in (_IS_NULL, _IS_NOT_NULL):
         if value is not None:

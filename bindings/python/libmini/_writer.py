@@ -1,91 +1,35 @@
 """Writing files."""
 
 import os
-from collections.abc import Iterable
+import warnings
 from copy import copy
-from dataclasses import replace
-from decimal import Decimal
-from itertools import chain
-from typing import IO, Any, Protocol, Self, TypeAlias, Unpack
+from typing import IO, Any, Self, TypeAlias, Unpack
 
 from . import _native
+from ._data import ArrowSchema, Data, capsules, never_changes, with_schema
 from ._errors import Error, InputOutputError, InvalidArgumentError
-from ._info import Bound, ColumnStatistics, WriterInfo
+from ._info import ColumnStatistics, WriterInfo, typed_statistics
 from ._options import WriteOptions, write_settings
-from ._results import Scan
-from ._schema import Schema, leaves, quote
-from ._storage import FileObjectSink, locate, remote_sink
-
-
-class ArrowSchema(Protocol):
-    def __arrow_c_schema__(self) -> object: ...
-
-
-class ArrowArray(Protocol):
-    def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[object, object]: ...
-
-
-class ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
-
+from ._schema import Schema, leaf_formats
+from ._sinks import FileObjectSink, Sink, open_sink
 
 Target: TypeAlias = str | os.PathLike[str] | os.PathLike[bytes] | IO[bytes]
-Data: TypeAlias = ArrowStream | ArrowArray | Iterable["Data"]
 
 
 def write(target: Target, data: Data, **options: Unpack[WriteOptions]) -> WriterInfo:
     """Writes `data` as a Lance file, in bounded memory.
 
     `target` is a path, a URL or a binary file object. A path is written whole or not at all. `data` is a
-    table, frame, relation, batch or reader that speaks the Arrow PyCapsule protocol, or an iterable of such.
-    Batches are held, not copied, so a generator must not refill the memory of one that it has yielded.
+    table, frame, relation, batch or reader that speaks the Arrow PyCapsule protocol, a dataset of libmini,
+    pyarrow or Lance, a LazyFrame, or an iterable of such.
     `WriteOptions` describes the options, among them `version`, `compression` and `threads`.
     """
-    schema, data = _with_schema(data)
+    if never_changes(data):
+        options.setdefault("immutable_batches", True)
+    schema, data = with_schema(data)
     with Writer(target, schema, **options) as writer:
         writer.write(data)
     return writer.info
-
-
-class _Exported:
-    """A stream that was exported to learn its schema. Some producers can export only once."""
-
-    def __init__(self, capsule: object) -> None:
-        self._capsule = capsule
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._capsule
-
-
-def _is_better_iterated(data: object) -> bool:
-    """A C stream reduces an exception to its message; iterating lets it through as itself."""
-    return isinstance(data, Scan) or (hasattr(data, "read_next_batch") and hasattr(data, "schema"))
-
-
-def _parts(data: Any) -> Iterable[Any]:
-    if isinstance(data, Iterable) and not isinstance(data, str | bytes | dict):
-        return data
-    raise TypeError(
-        f"cannot write a {type(data).__name__}: data needs __arrow_c_stream__ or __arrow_c_array__, "
-        "as the tables of pyarrow, Polars, pandas and DuckDB have"
-    )
-
-
-def _with_schema(data: Any) -> tuple[ArrowSchema, Data]:
-    """The schema of `data`, and what to write in its place, since looking may use some of it up."""
-    if _is_better_iterated(data):
-        return data.schema, data
-    if hasattr(data, "__arrow_c_array__"):
-        return Schema(lambda: data.__arrow_c_array__()[0]), data
-    if hasattr(data, "__arrow_c_stream__"):
-        capsule = data.__arrow_c_stream__()
-        schema = _native.stream_schema(capsule)
-        return Schema(lambda: schema), _Exported(capsule)
-    rest = iter(_parts(data))
-    for part in rest:
-        found, first = _with_schema(part)
-        return found, chain([first], rest)
-    raise InvalidArgumentError("there is no batch to take a schema from; give one to a Writer")
 
 
 class Writer:
@@ -95,7 +39,8 @@ class Writer:
     `close` or `discard`. Once a call has failed, the file cannot be finished.
     """
 
-    _sink: FileObjectSink | None = None
+    _sink: Sink | None = None
+    _handle: _native.Writer | None = None
 
     def __init__(self, target: Target, schema: ArrowSchema, **options: Unpack[WriteOptions]) -> None:
         if not hasattr(schema, "__arrow_c_schema__"):
@@ -106,7 +51,7 @@ class Writer:
         self._failure: Error | None = None
         self._final: WriterInfo | None = None
         self._statistics: list[tuple[Any, ...]] | None = None
-        self._handle: _native.Writer | None = None
+        self._name = repr(os.fsdecode(target)) if isinstance(target, str | os.PathLike) else "its file object"
         try:
             self._handle = _native.Writer(self._open_target(target, options), self._schema, *settings)
             for key, value in (options.get("metadata") or {}).items():
@@ -119,10 +64,11 @@ class Writer:
         if hasattr(target, "write"):
             self._sink = FileObjectSink(target)
         elif isinstance(target, str | os.PathLike):
-            filesystem, path = locate(target, options.get("filesystem"), options.get("storage_options"))
-            if filesystem is None:
-                return os.fsencode(path)
-            self._sink = remote_sink(filesystem, path)
+            filesystem, storage_options = options.get("filesystem"), options.get("storage_options")
+            sink = open_sink(target, filesystem, storage_options, options.get("sync", False))
+            if isinstance(sink, str):
+                return os.fsencode(sink)
+            self._sink = sink
         else:
             raise TypeError(
                 f"target must be a path, a URL or a binary file object, not {type(target).__name__}"
@@ -137,7 +83,7 @@ class Writer:
         return self._handle
 
     def write(self, data: Data) -> None:
-        """Appends rows. They are held, not copied, until they are encoded: leave their memory unchanged."""
+        """Appends rows. They are encoded or copied before it returns, unless `immutable_batches` is set."""
         handle = self._open()
         try:
             _append(handle, data)
@@ -147,7 +93,7 @@ class Writer:
             raise
 
     def flush(self) -> None:
-        """Encodes the rows that are held. It ends every column's page, so use it sparingly."""
+        """Encodes the buffered rows. It ends every column's page, so use it sparingly."""
         self._open().flush()
 
     def set_metadata(self, key: str, value: str) -> None:
@@ -168,17 +114,8 @@ class Writer:
         """The statistics of each stored column, once the file is finished."""
         if self._statistics is None:
             raise InvalidArgumentError("there are statistics only once the file is finished")
-        described = leaves(_native.describe_schema(self._schema))
-        formats = {".".join(map(quote, names)): form for names, form in described}
-        found = [ColumnStatistics(*column) for column in self._statistics]
-        return [
-            replace(
-                column,
-                min=_typed(column.min, formats.get(column.path)),
-                max=_typed(column.max, formats.get(column.path)),
-            )
-            for column in found
-        ]
+        formats = leaf_formats(Schema(lambda: self._schema))
+        return [typed_statistics(column, formats) for column in self._statistics]
 
     @property
     def closed(self) -> bool:
@@ -218,8 +155,12 @@ class Writer:
             self.discard()
 
     def __del__(self) -> None:
-        if self._sink:
-            self.discard()
+        if self._handle is None or self._owner != os.getpid():
+            return
+        self.discard()
+        if not self._failure:  # a RuntimeWarning, since Python hides a ResourceWarning by default
+            message = f"a libmini.Writer was dropped without close(), so {self._name} was not written"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     def __repr__(self) -> str:
         if self._final is None and (self.closed or self._failure):
@@ -228,20 +169,9 @@ class Writer:
         return f"<libmini.Writer: {state}, {info.rows:,} rows, {info.estimated_bytes:,} bytes>"
 
 
-def _append(handle: _native.Writer, data: Any) -> None:
-    if hasattr(data, "__arrow_c_array__"):
-        handle.write_array(*data.__arrow_c_array__())
-    elif hasattr(data, "__arrow_c_stream__") and not _is_better_iterated(data):
-        handle.write_stream(data.__arrow_c_stream__())
-    else:
-        for part in _parts(data):
-            _append(handle, part)
-
-
-def _typed(bound: Any, form: str | None) -> Bound:
-    """A bound from the extension module, as Python spells a value of Arrow format `form`."""
-    if isinstance(bound, tuple):
-        return Decimal(f"{int.from_bytes(bound[0], 'little', signed=True)}E{-bound[1]}")
-    if isinstance(bound, bytes) and form in ("u", "U", "vu"):
-        return bound.decode(errors="surrogateescape")
-    return bool(bound) if bound is not None and form == "b" else bound
+def _append(handle: _native.Writer, data: Data) -> None:
+    for part in capsules(data):
+        if isinstance(part, tuple):
+            handle.write_array(part)
+        else:
+            handle.write_stream(part)

@@ -77,10 +77,24 @@ static PyObject *first_array(batches *self, PyObject *unused) {
   return mini_py_array_capsule(&out);
 }
 
-static PyObject *first_runs(batches *self, PyObject *unused) {
+/* The row numbers of all the batches, as bytes that hold mini_range structs. */
+static PyObject *runs(batches *self, PyObject *unused) {
   (void)unused;
-  const mini_py_batch *batch = batch_at(self, 0);
-  return batch ? mini_py_range_list(batch->runs, batch->run_count) : NULL;
+  const mini_py_batch *all = self->decoded->batches;
+  size_t count = 0;
+  for (size_t i = self->start; i < self->stop; i++) count += all[i].run_count;
+  PyObject *packed = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(count * sizeof(mini_range)));
+  char *into = packed ? PyBytes_AsString(packed) : NULL;
+  for (size_t i = self->start; into && i < self->stop; i++) {
+    memcpy(into, all[i].runs, all[i].run_count * sizeof(mini_range));
+    into += all[i].run_count * sizeof(mini_range);
+  }
+  return packed;
+}
+
+static PyObject *pandas_metadata(batches *self, PyObject *unused) {
+  (void)unused;
+  return mini_py_metadata_value(self->decoded->schema.metadata, "pandas");
 }
 
 static PyMethodDef methods[] = {
@@ -88,7 +102,8 @@ static PyMethodDef methods[] = {
     {"schema", MINI_PY_METHOD(schema), METH_NOARGS, NULL},
     {"stream", MINI_PY_METHOD(stream), METH_NOARGS, NULL},
     {"first_array", MINI_PY_METHOD(first_array), METH_NOARGS, NULL},
-    {"first_runs", MINI_PY_METHOD(first_runs), METH_NOARGS, NULL},
+    {"runs", MINI_PY_METHOD(runs), METH_NOARGS, NULL},
+    {"pandas_metadata", MINI_PY_METHOD(pandas_metadata), METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

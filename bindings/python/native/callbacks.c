@@ -1,5 +1,5 @@
 /* Sources and sinks over Python objects. Bytes are copied at the border, so that Python code never
- * holds a view of the library's memory. */
+ * holds a view of the library's memory. request.c has the sources that do not block. */
 #include "native.h"
 
 enum { WRITE_BYTES = 4 << 20 }; /* the most that a sink is handed at once */
@@ -12,6 +12,12 @@ static mini_status leave_python(bool ok, PyGILState_STATE gil, mini_error *err) 
   return ok ? MINI_OK : MINI_IO;
 }
 
+bool mini_py_check_length(const mini_read *read, Py_ssize_t size) {
+  return (uint64_t)size == read->size ||
+         mini_py_refuse(MINI_IO, "the source gave %zd bytes for a read of %llu at offset %llu",
+                        size, (mini_py_u64)read->size, (mini_py_u64)read->offset);
+}
+
 static bool copy_answer(PyObject *answers, size_t index, const mini_read *read) {
   PyObject *answer = PySequence_GetItem(answers, (Py_ssize_t)index);
   if (!answer) return false;
@@ -22,9 +28,7 @@ static bool copy_answer(PyObject *answers, size_t index, const mini_read *read) 
   Py_ssize_t size = view.len;
   if ((uint64_t)size == read->size) memcpy(read->into, view.buf, read->size);
   PyBuffer_Release(&view);
-  return (uint64_t)size == read->size ||
-         mini_py_refuse(MINI_IO, "the source gave %zd bytes for a read of %llu at offset %llu",
-                        size, (mini_py_u64)read->size, (mini_py_u64)read->offset);
+  return mini_py_check_length(read, size);
 }
 
 /* Calls read([(start, stop), ...]), which gives the bytes of each range. */
@@ -47,16 +51,43 @@ static mini_status source_read(void *state, const mini_read *reads, size_t count
   return leave_python(call_read(state, reads, count), gil, err);
 }
 
-mini_source mini_py_source(PyObject *read) {
-  mini_source source = MINI_INIT(mini_source);
-  source.state = Py_NewRef(read);
-  source.read = source_read;
-  source.close = drop_callable;
-  return source;
+static void source_submit(void *state, mini_request *request) {
+  if (!Py_IsInitialized()) {
+    for (size_t i = 0, count = request->count; i < count; i++)
+      mini_request_done(request, i, MINI_IO, NULL);
+    return;
+  }
+  PyGILState_STATE gil = PyGILState_Ensure();
+  mini_py_submit_reads(state, request);
+  PyGILState_Release(gil);
 }
 
-/* Calls write(bytes) with the pieces joined, then cut to WRITE_BYTES. */
-static bool call_write(PyObject *write, const mini_bytes *pieces, size_t count) {
+static void source_cancel(void *state, mini_request *request) {
+  (void)state;
+  if (!Py_IsInitialized()) return;
+  PyGILState_STATE gil = PyGILState_Ensure();
+  mini_py_cancel_reads(request);
+  PyGILState_Release(gil);
+}
+
+static bool callable_source(PyObject *description, mini_source *out) {
+  PyObject *read, *submit;
+  *out = MINI_INIT(mini_source);
+  if (!PyArg_ParseTuple(description, "OOO&O&O&", &read, &submit, mini_py_to_u64, &out->size,
+                        mini_py_to_u64, &out->coalesce_gap, mini_py_to_u64, &out->max_read_bytes))
+    return false;
+  if (read != Py_None) {
+    out->read = source_read;
+  } else {
+    out->submit = source_submit;
+    out->cancel = source_cancel;
+  }
+  out->state = Py_NewRef(read != Py_None ? read : submit);
+  out->close = drop_callable;
+  return true;
+}
+
+bool mini_py_call_write(PyObject *write, const mini_bytes *pieces, size_t count) {
   size_t left = 0, used = 0; /* `used` counts into the first of `pieces` */
   for (size_t i = 0; i < count; i++) left += pieces[i].size;
   while (left > 0) {
@@ -82,7 +113,7 @@ static bool call_write(PyObject *write, const mini_bytes *pieces, size_t count) 
 static mini_status sink_write(void *state, const mini_bytes *pieces, size_t count,
                               mini_error *err) {
   PyGILState_STATE gil = PyGILState_Ensure();
-  return leave_python(call_write(state, pieces, count), gil, err);
+  return leave_python(mini_py_call_write(state, pieces, count), gil, err);
 }
 
 mini_sink mini_py_sink(PyObject *write) {
@@ -123,7 +154,8 @@ static bool pin(pinned *self, PyObject *object, mini_context *context) {
   return mini_py_ok(status, &err);
 }
 
-bool mini_py_memory_source(PyObject *object, mini_context *context, mini_source *out) {
+bool mini_py_to_source(PyObject *object, mini_context *context, mini_source *out) {
+  if (PyTuple_Check(object)) return callable_source(object, out);
   pinned *self = mini_py_calloc(1, sizeof *self);
   if (!self) return false;
   if (!pin(self, object, context)) {

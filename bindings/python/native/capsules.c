@@ -71,6 +71,17 @@ struct ArrowArrayStream *mini_py_stream_in(PyObject *capsule) {
   return !stream || stream->release ? stream : refuse_used(stream_name);
 }
 
+bool mini_py_move_batch(PyObject *pair, const struct ArrowSchema **schema, struct ArrowArray *out) {
+  PyObject *first, *second;
+  if (!PyArg_ParseTuple(pair, "OO", &first, &second)) return false;
+  *schema = mini_py_schema_in(first);
+  struct ArrowArray *array = *schema ? mini_py_array_in(second) : NULL;
+  if (!array) return false;
+  *out = *array;
+  array->release = NULL;
+  return true;
+}
+
 bool mini_py_refuse_stream(struct ArrowArrayStream *stream, int code) {
   const char *message = stream->get_last_error(stream);
   return mini_py_refuse(MINI_IO, "the input stream failed: %s", message ? message : strerror(code));
@@ -101,17 +112,32 @@ static PyObject *next_bytes(const char **at) {
   return PyBytes_FromStringAndSize(*at - size, size);
 }
 
-/* Arrow packs metadata as a count, then each key and value behind its length. */
+/* Arrow packs metadata as a count, then each key and value behind its length. A key may repeat, so
+ * the result is a list of pairs. */
 static PyObject *describe_metadata(const char *at) {
-  PyObject *entries = PyDict_New();
+  PyObject *entries = PyList_New(0);
   for (int32_t left = at ? next_int32(&at) : 0; entries && left > 0; left--) {
     PyObject *key = next_bytes(&at);
     PyObject *value = key ? next_bytes(&at) : NULL;
-    if (!value || PyDict_SetItem(entries, key, value) < 0) Py_CLEAR(entries);
+    PyObject *pair = value ? PyTuple_Pack(2, key, value) : NULL;
+    if (!pair || PyList_Append(entries, pair) < 0) Py_CLEAR(entries);
+    Py_XDECREF(pair);
     Py_XDECREF(key);
     Py_XDECREF(value);
   }
   return entries;
+}
+
+PyObject *mini_py_metadata_value(const char *at, const char *key) {
+  for (int32_t left = at ? next_int32(&at) : 0; left > 0; left--) {
+    size_t size = (size_t)next_int32(&at);
+    bool found = size == strlen(key) && memcmp(at, key, size) == 0;
+    at += size;
+    if (found) return next_bytes(&at);
+    size = (size_t)next_int32(&at);
+    at += size;
+  }
+  return Py_NewRef(Py_None);
 }
 
 /* (name, format, metadata, children), with a dictionary's format being that of its values. */

@@ -8,6 +8,8 @@ typedef struct pass {
   atomic_int references;
   mini_scan *scan;
   atomic_bool stop;
+  mini_py_tally *tally;
+  mini_counters counted; /* this pass's share of `tally` */
   /* The stream's failure. `status` is set last, since the capsule may end on another thread. */
   _Atomic mini_status status;
   mini_error err;
@@ -22,6 +24,7 @@ typedef struct cursor {
 static void pass_release(pass *self) {
   if (!self || --self->references > 0) return;
   mini_scan_close(self->scan);
+  mini_py_tally_release(self->tally);
   mini_py_drop(self->exception);
   free(self);
 }
@@ -49,6 +52,8 @@ static int stream_result(pass *self, mini_status status, const mini_error *err) 
   self->status = status;
   switch (status) {
     case MINI_IO: return EIO;
+    case MINI_NOT_FOUND: return ENOENT;
+    case MINI_NOT_ALLOWED: return EACCES;
     case MINI_CANCELLED: return ECANCELED;
     case MINI_UNSUPPORTED: return ENOSYS;
     case MINI_NO_MEMORY:
@@ -70,6 +75,7 @@ static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) 
   if (self->status != MINI_OK) return EIO;
   mini_error err;
   int code = stream_result(self, mini_scan_next(self->scan, out, &err), &err);
+  mini_py_tally_update(self->tally, self->scan, &self->counted);
   if (code != 0 && out->release) out->release(out);
   return code;
 }
@@ -137,6 +143,11 @@ static pass *borrow(cursor *self) {
   return borrowed;
 }
 
+static void give_back(cursor *self, pass *borrowed) {
+  mini_py_tally_update(borrowed->tally, borrowed->scan, &borrowed->counted);
+  self->pass = borrowed;
+}
+
 static PyObject *stream(cursor *self, PyObject *unused) {
   (void)unused;
   pass *state = borrow(self);
@@ -158,7 +169,7 @@ static PyObject *decode(cursor *self, PyObject *limit) {
   mini_error err;
   mini_status status;
   MINI_PY_UNLOCKED(status = mini_py_decode(state->scan, most, &decoded, &err));
-  self->pass = state;
+  give_back(self, state);
   return mini_py_finish_batches(status, decoded, &err);
 }
 
@@ -170,8 +181,20 @@ static PyObject *byte_ranges(cursor *self, PyObject *unused) {
   mini_error err;
   mini_status status;
   MINI_PY_UNLOCKED(status = mini_scan_byte_ranges(state->scan, &ranges, &err));
-  self->pass = state;
+  give_back(self, state);
   return mini_py_finish_ranges(status, &ranges, &err);
+}
+
+static PyObject *count(cursor *self, PyObject *unused) {
+  (void)unused;
+  pass *state = borrow(self);
+  if (!state) return NULL;
+  uint64_t found;
+  mini_error err;
+  mini_status status;
+  MINI_PY_UNLOCKED(status = mini_scan_count(state->scan, &found, &err));
+  give_back(self, state);
+  return mini_py_ok(status, &err) ? PyLong_FromUnsignedLongLong(found) : NULL;
 }
 
 static PyObject *rows(cursor *self, PyObject *unused) {
@@ -185,46 +208,57 @@ static void dealloc(cursor *self) {
   mini_py_free_object(&self->base);
 }
 
-/* File.scan(columns, options, ranges, bitmap): `ranges` is bytes that hold mini_range structs. With
- * a bitmap there is one range, which the bitmap covers. */
-PyObject *mini_py_file_scan(PyObject *self, PyObject *args) {
-  PyObject *columns, *options;
-  const char *packed, *bitmap;
-  Py_ssize_t packed_size, bitmap_size;
-  if (!PyArg_ParseTuple(args, "OOy#z#", &columns, &options, &packed, &packed_size, &bitmap,
-                        &bitmap_size))
-    return NULL;
-  size_t count = (size_t)packed_size / sizeof(mini_range);
+static bool read_selection(PyObject *selection, pass *state, uint64_t *limit,
+                           mini_read_options *options) {
+  PyObject *most, *tally;
+  if (!PyArg_ParseTuple(selection, "O&O&OO", mini_py_to_filter, &options->filter, mini_py_to_u64,
+                        &options->offset, &most, &tally))
+    return false;
+  options->limit = most == Py_None ? NULL : limit;
+  state->tally = mini_py_tally_retain(tally);
+  return state->tally && (most == Py_None || mini_py_to_u64(most, limit));
+}
+
+PyObject *mini_py_begin_scan(mini_py_scanner *begin, const void *what, PyObject *columns,
+                             PyObject *options, PyObject *selection) {
   cursor *result = (cursor *)PyType_GenericAlloc(mini_py_cursor_type, 0);
   if (!result) return NULL;
   pass *state = result->pass = mini_py_calloc(1, sizeof *state);
   if (state) state->references = 1;
-  mini_range *ranges = state ? mini_py_calloc(count, sizeof *ranges) : NULL;
   mini_py_reading reading = {0};
-  bool ok = ranges && mini_py_reading_init(&reading, columns, options);
-  if (ok) memcpy(ranges, packed, count * sizeof *ranges);
-  if (ok && bitmap && ranges->stop - ranges->start > (uint64_t)bitmap_size * 8)
-    ok = mini_py_refuse(MINI_INVALID_ARGUMENT, "the bitmap is shorter than its rows");
+  uint64_t limit;
+  bool ok = state && mini_py_reading_init(&reading, columns, options) &&
+            read_selection(selection, state, &limit, &reading.options);
   if (ok) {
-    mini_file *file = mini_py_file_of(self);
     mini_error err;
     mini_status status;
-    reading.options.cancel = mini_py_cancel_on_signal(&state->stop);
-    MINI_PY_UNLOCKED(status = bitmap ? mini_file_scan_bitmap(file, *ranges, (const uint8_t *)bitmap,
-                                                             &reading.options, &state->scan, &err)
-                                     : mini_file_scan_ranges(file, ranges, count, &reading.options,
-                                                             &state->scan, &err));
+    mini_py_watch_signals(&reading.options, &state->stop);
+    MINI_PY_UNLOCKED(status = begin(what, &reading.options, &state->scan, &err));
     ok = mini_py_ok(status, &err);
   }
   mini_py_reading_free(&reading);
-  free(ranges);
   if (ok) return &result->base;
   Py_DECREF(&result->base);
   return NULL;
 }
 
+PyObject *mini_py_read_all(mini_py_scanner *begin, const void *what, mini_read_options options) {
+  atomic_bool stop = false;
+  mini_py_watch_signals(&options, &stop);
+  mini_py_decoded *decoded = NULL;
+  mini_scan *scan;
+  mini_error err;
+  PyThreadState *thread = PyEval_SaveThread();
+  mini_status status = begin(what, &options, &scan, &err);
+  if (status == MINI_OK) status = mini_py_decode(scan, SIZE_MAX, &decoded, &err);
+  mini_scan_close(scan);
+  PyEval_RestoreThread(thread);
+  return mini_py_finish_batches(status, decoded, &err);
+}
+
 static PyMethodDef methods[] = {
     {"rows", MINI_PY_METHOD(rows), METH_NOARGS, NULL},
+    {"count", MINI_PY_METHOD(count), METH_NOARGS, NULL},
     {"decode", MINI_PY_METHOD(decode), METH_O, NULL},
     {"stream", MINI_PY_METHOD(stream), METH_NOARGS, NULL},
     {"byte_ranges", MINI_PY_METHOD(byte_ranges), METH_NOARGS, NULL},

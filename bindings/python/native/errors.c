@@ -13,16 +13,22 @@ enum { SIGNAL_INTERVAL_MS = 100 };
 #define CHEAP_CLOCK CLOCK_MONOTONIC
 #endif
 
-static PyObject *error_factory; /* (status, errno, message) -> exception */
+static PyObject *error_factory;     /* (status, errno, message) -> exception */
+static PyObject *failure_describer; /* exception -> (status, system_error, message) */
 static atomic_ulong main_thread;
 static int64_t next_signal_check_ms; /* the main thread's alone */
 
-/* Sources, sinks and signal handlers all run on the thread that called the library. */
+/* File objects and signal handlers run on the thread that called the library. */
 static _Thread_local PyObject *held;
+static _Thread_local bool held_interrupt; /* it is Ctrl-C or its kin, met in a callback */
 
-PyObject *mini_py_set_error_factory(PyObject *module, PyObject *factory) {
+PyObject *mini_py_set_error_factory(PyObject *module, PyObject *args) {
   (void)module;
+  PyObject *factory, *describer;
+  if (!PyArg_ParseTuple(args, "OO", &factory, &describer)) return NULL;
   Py_XDECREF(error_factory);
+  Py_XDECREF(failure_describer);
+  failure_describer = Py_NewRef(describer);
   error_factory = Py_NewRef(factory);
   Py_RETURN_NONE;
 }
@@ -73,6 +79,7 @@ bool mini_py_refuse(mini_status status, const char *format, ...) {
 PyObject *mini_py_take_held(void) {
   PyObject *exception = held;
   held = NULL;
+  held_interrupt = false;
   return exception;
 }
 
@@ -101,6 +108,29 @@ void mini_py_hold(mini_error *err) {
   }
 }
 
+mini_status mini_py_describe_failure(PyObject *exception, mini_error *err) {
+  mini_status status = MINI_IO;
+  const char *message = "a Python exception";
+  PyObject *pair = PyObject_CallFunctionObjArgs(failure_describer, exception, NULL);
+  err->system_error = 0;
+  if (!pair || !PyArg_ParseTuple(pair, "iis", &status, &err->system_error, &message)) PyErr_Clear();
+  PyOS_snprintf(err->message, sizeof err->message, "%s", message);
+  Py_XDECREF(pair);
+  return status;
+}
+
+mini_status mini_py_fail(mini_error *err) {
+  if (!PyErr_ExceptionMatches(PyExc_Exception)) {
+    mini_py_hold(err);
+    held_interrupt = true;
+    return MINI_CANCELLED;
+  }
+  PyObject *exception = mini_py_fetch();
+  mini_status status = mini_py_describe_failure(exception, err);
+  Py_DECREF(exception);
+  return status;
+}
+
 void mini_py_drop(PyObject *object) {
   if (!object || !Py_IsInitialized()) return;
   PyGILState_STATE gil = PyGILState_Ensure();
@@ -120,6 +150,7 @@ static bool signal_check_is_due(void) {
 
 static int32_t stop_requested(void *state) {
   atomic_bool *stop = state;
+  if (held_interrupt) *stop = true;
   if (!*stop && signal_check_is_due()) {
     PyGILState_STATE gil = PyGILState_Ensure();
     if (PyErr_CheckSignals() < 0) {
@@ -133,4 +164,9 @@ static int32_t stop_requested(void *state) {
 
 mini_cancel mini_py_cancel_on_signal(atomic_bool *stop) {
   return (mini_cancel){.requested = stop_requested, .state = stop};
+}
+
+void mini_py_watch_signals(mini_read_options *options, atomic_bool *stop) {
+  options->cancel = mini_py_cancel_on_signal(stop);
+  options->tag = stop; /* only ever compared with NULL */
 }

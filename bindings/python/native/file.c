@@ -2,8 +2,7 @@
  * close it under another. */
 #include "native.h"
 
-/* `limits` is None or the tuple that _options.py makes. */
-static bool file_options(PyObject *context, PyObject *limits, mini_file_options *out) {
+bool mini_py_file_options(PyObject *context, PyObject *limits, mini_file_options *out) {
   *out = MINI_INIT(mini_file_options);
   if (!mini_py_to_context(context, (void *)&out->context)) return false;
   return limits == Py_None ||
@@ -38,37 +37,21 @@ PyObject *mini_py_open_path(PyObject *module, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O&OO", PyUnicode_FSConverter, &path, &context, &limits)) return NULL;
   mini_file_options options;
   PyObject *file = NULL;
-  if (file_options(context, limits, &options))
+  if (mini_py_file_options(context, limits, &options))
     file = open_file(PyBytes_AsString(path), NULL, &options);
   Py_DECREF(path);
   return file;
 }
 
-PyObject *mini_py_open_memory(PyObject *module, PyObject *args) {
+PyObject *mini_py_open_source(PyObject *module, PyObject *args) {
   (void)module;
   PyObject *data, *context, *limits;
   mini_file_options options;
   mini_source source;
   if (!PyArg_ParseTuple(args, "OOO", &data, &context, &limits) ||
-      !file_options(context, limits, &options) ||
-      !mini_py_memory_source(data, options.context, &source))
+      !mini_py_file_options(context, limits, &options) ||
+      !mini_py_to_source(data, options.context, &source))
     return NULL;
-  return open_file(NULL, &source, &options);
-}
-
-PyObject *mini_py_open_source(PyObject *module, PyObject *args) {
-  (void)module;
-  PyObject *read, *context, *limits;
-  uint64_t size, gap, max_read;
-  mini_file_options options;
-  if (!PyArg_ParseTuple(args, "OO&O&O&OO", &read, mini_py_to_u64, &size, mini_py_to_u64, &gap,
-                        mini_py_to_u64, &max_read, &context, &limits) ||
-      !file_options(context, limits, &options))
-    return NULL;
-  mini_source source = mini_py_source(read);
-  source.size = size;
-  source.coalesce_gap = gap;
-  source.max_read_bytes = max_read;
   return open_file(NULL, &source, &options);
 }
 
@@ -90,60 +73,80 @@ static PyObject *schema(PyObject *self, PyObject *unused) {
   return mini_py_schema_capsule(&out);
 }
 
-static mini_status take_all(mini_file *file, const mini_py_rows *wanted, mini_read_options options,
-                            mini_py_decoded **out, mini_error *err) {
-  atomic_bool stop = false;
-  options.cancel = mini_py_cancel_on_signal(&stop);
-  mini_scan *scan;
-  mini_status status = mini_file_take(file, wanted->items, wanted->count, &options, &scan, err);
-  if (status == MINI_OK) status = mini_py_decode(scan, SIZE_MAX, out, err);
-  mini_scan_close(scan);
-  return status;
+typedef struct span {
+  mini_file *file;
+  mini_ranges ranges;
+  const uint8_t *bitmap;
+} span;
+
+static mini_status scan_span(const void *what, const mini_read_options *options, mini_scan **out,
+                             mini_error *err) {
+  const span *of = what;
+  return of->bitmap
+             ? mini_file_scan_bitmap(of->file, *of->ranges.items, of->bitmap, options, out, err)
+             : mini_file_scan_ranges(of->file, of->ranges.items, of->ranges.count, options, out,
+                                     err);
+}
+
+/* scan(columns, options, selection, ranges, bitmap): `ranges` is bytes that hold mini_range
+ * structs. With a bitmap there is one range, which the bitmap covers. */
+static PyObject *scan(PyObject *self, PyObject *args) {
+  PyObject *columns, *options, *selection, *result = NULL;
+  span what = {.file = mini_py_file_of(self)};
+  Py_ssize_t bitmap_size;
+  if (PyArg_ParseTuple(args, "OOOO&z#", &columns, &options, &selection, mini_py_to_ranges,
+                       &what.ranges, &what.bitmap, &bitmap_size)) {
+    const mini_range *rows = what.ranges.items;
+    if (what.bitmap && rows->stop - rows->start > (uint64_t)bitmap_size * 8) {
+      mini_py_refuse(MINI_INVALID_ARGUMENT, "the bitmap is shorter than its rows");
+    } else {
+      result = mini_py_begin_scan(scan_span, &what, columns, options, selection);
+    }
+  }
+  free(what.ranges.owner);
+  return result;
+}
+
+typedef struct choice {
+  mini_file *file;
+  mini_py_rows rows;
+} choice;
+
+static mini_status take_choice(const void *what, const mini_read_options *options, mini_scan **out,
+                               mini_error *err) {
+  const choice *of = what;
+  return mini_file_take(of->file, of->rows.items, of->rows.count, options, out, err);
 }
 
 /* take(rows, columns, options) */
 static PyObject *take(PyObject *self, PyObject *const *args, Py_ssize_t count) {
   if (count != 3) return PyErr_Format(PyExc_TypeError, "take() needs 3 arguments");
-  mini_file *file = mini_py_file_of(self);
+  choice what = {.file = mini_py_file_of(self)};
   mini_py_reading reading;
-  mini_py_rows wanted = {0};
   PyObject *result = NULL;
   if (mini_py_reading_init(&reading, args[1], args[2]) &&
-      mini_py_read_rows(args[0], mini_file_rows(file), &wanted)) {
-    mini_py_decoded *decoded = NULL;
-    mini_error err;
-    mini_status status;
-    MINI_PY_UNLOCKED(status = take_all(file, &wanted, reading.options, &decoded, &err));
-    result = mini_py_finish_batches(status, decoded, &err);
-  }
+      mini_py_read_rows(args[0], mini_file_rows(what.file), &what.rows))
+    result = mini_py_read_all(take_choice, &what, reading.options);
   mini_py_reading_free(&reading);
-  free(wanted.items);
+  free(what.rows.items);
   return result;
 }
 
-static PyObject *verify(PyObject *self, PyObject *args) {
-  PyObject *columns, *options;
-  if (!PyArg_ParseTuple(args, "OO", &columns, &options)) return NULL;
-  mini_py_reading reading;
-  bool ok = mini_py_reading_init(&reading, columns, options);
-  if (ok) {
-    atomic_bool stop = false;
-    reading.options.cancel = mini_py_cancel_on_signal(&stop);
-    mini_error err;
-    mini_status status;
-    MINI_PY_UNLOCKED(status = mini_file_verify(mini_py_file_of(self), &reading.options, &err));
-    ok = mini_py_ok(status, &err);
-  }
-  mini_py_reading_free(&reading);
-  return ok ? Py_NewRef(Py_None) : NULL;
+static mini_status verify_all(const void *what, const mini_read_options *options, mini_error *err) {
+  return mini_file_verify(mini_py_file_of((PyObject *)what), options, err);
 }
 
+static PyObject *verify(PyObject *self, PyObject *args) {
+  return mini_py_verify(verify_all, self, args);
+}
+
+/* split(columns, parts, filter) */
 static PyObject *split(PyObject *self, PyObject *args) {
-  PyObject *columns, *result = NULL;
+  PyObject *result = NULL;
   uint64_t parts;
-  if (!PyArg_ParseTuple(args, "OO&", &columns, mini_py_to_u64, &parts)) return NULL;
+  atomic_bool stop = false;
   mini_py_reading reading;
-  if (mini_py_reading_init(&reading, columns, Py_None)) {
+  if (mini_py_split_arguments(args, &stop, &reading, &parts)) {
     mini_ranges ranges;
     mini_error err;
     mini_status status;
@@ -186,7 +189,7 @@ static PyObject *read_buffer(PyObject *self, PyObject *number) {
 static PyMethodDef methods[] = {
     {"rows", rows, METH_NOARGS, NULL},
     {"schema", schema, METH_NOARGS, NULL},
-    {"scan", mini_py_file_scan, METH_VARARGS, NULL},
+    {"scan", scan, METH_VARARGS, NULL},
     {"take", MINI_PY_METHOD(take), METH_FASTCALL, NULL},
     {"prune", mini_py_file_prune, METH_O, NULL},
     {"verify", verify, METH_VARARGS, NULL},
@@ -198,6 +201,7 @@ static PyMethodDef methods[] = {
     {"field", mini_py_file_field, METH_VARARGS, NULL},
     {"column", mini_py_file_column, METH_VARARGS, NULL},
     {"page", mini_py_file_page, METH_VARARGS, NULL},
+    {"statistics", mini_py_file_statistics, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -5,10 +5,10 @@ PyObject *mini_py_file_info(PyObject *self, PyObject *unused) {
   (void)unused;
   mini_file_info info = MINI_INIT(mini_file_info);
   mini_file_describe(mini_py_file_of(self), &info);
-  return Py_BuildValue(
-      "NKKKIIIN", PyUnicode_FromFormat("%u.%u", info.format / 100, info.format % 100),
-      (mini_py_u64)info.rows, (mini_py_u64)info.bytes, (mini_py_u64)info.metadata_bytes,
-      info.fields, info.columns, info.buffers, PyBool_FromLong(info.has_checksums));
+  return Py_BuildValue("NKKKIIINKN", mini_py_from_format(info.format), (mini_py_u64)info.rows,
+                       (mini_py_u64)info.bytes, (mini_py_u64)info.metadata_bytes, info.fields,
+                       info.columns, info.buffers, PyBool_FromLong(info.has_checksums),
+                       (mini_py_u64)info.fingerprint, PyBool_FromLong(info.checks_content != 0));
 }
 
 PyObject *mini_py_file_counters(PyObject *self, PyObject *unused) {
@@ -26,8 +26,7 @@ PyObject *mini_py_file_field(PyObject *self, PyObject *args) {
   if (!PyArg_ParseTuple(args, "O&", mini_py_to_u32, &field) ||
       !mini_py_ok(mini_file_describe_field(mini_py_file_of(self), field, &info, &err), &err))
     return NULL;
-  return Py_BuildValue("NNiiIN", mini_py_str(info.name), mini_py_str(info.type), info.id,
-                       info.parent_id, info.depth, PyBool_FromLong(info.nullable));
+  return mini_py_from_field(&info);
 }
 
 PyObject *mini_py_file_column(PyObject *self, PyObject *args) {
@@ -69,4 +68,17 @@ PyObject *mini_py_file_page(PyObject *self, PyObject *args) {
                        (mini_py_u64)info.dictionary_items, PyBool_FromLong(info.inline_chunk_meta),
                        mini_py_str(info.values), mini_py_str(info.dictionary),
                        mini_py_str(info.repetition), mini_py_str(info.definition));
+}
+
+/* Gives None if the file holds no statistics for the column. */
+PyObject *mini_py_file_statistics(PyObject *self, PyObject *number) {
+  uint32_t column;
+  if (!mini_py_to_u32(number, &column)) return NULL;
+  mini_column_statistics found = MINI_INIT(mini_column_statistics);
+  mini_error err;
+  mini_status status;
+  MINI_PY_UNLOCKED(status =
+                       mini_file_statistics(mini_py_file_of(self), column, NULL, &found, &err));
+  if (status == MINI_NOT_FOUND) return Py_NewRef(Py_None);
+  return mini_py_ok(status, &err) ? mini_py_from_statistics(&found) : NULL;
 }

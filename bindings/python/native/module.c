@@ -1,7 +1,8 @@
 /* The module itself, contexts, and small conversions. */
 #include "native.h"
 
-PyTypeObject *mini_py_file_type, *mini_py_cursor_type, *mini_py_batches_type;
+PyTypeObject *mini_py_file_type, *mini_py_cursor_type, *mini_py_batches_type, *mini_py_dataset_type,
+    *mini_py_request_type;
 
 static const char context_name[] = "libmini.context";
 
@@ -83,9 +84,9 @@ static void destroy_context(PyObject *capsule) {
 static PyObject *create_context(PyObject *module, PyObject *args) {
   (void)module;
   mini_context_options options = MINI_INIT(mini_context_options);
-  if (!PyArg_ParseTuple(args, "O&O&O&O&", mini_py_to_u32, &options.threads, mini_py_to_u64,
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", mini_py_to_u32, &options.threads, mini_py_to_u64,
                         &options.memory_limit, mini_py_to_u64, &options.reuse_bytes, mini_py_to_u32,
-                        &options.flags))
+                        &options.flags, mini_py_to_context, &options.share_threads))
     return NULL;
   mini_context *context;
   mini_error err;
@@ -119,15 +120,22 @@ static PyObject *cpu_count(PyObject *module, PyObject *unused) {
 }
 
 static PyMethodDef functions[] = {
-    {"set_error_factory", mini_py_set_error_factory, METH_O, NULL},
+    {"set_error_factory", mini_py_set_error_factory, METH_VARARGS, NULL},
     {"set_main_thread", mini_py_set_main_thread, METH_O, NULL},
     {"create_context", create_context, METH_VARARGS, NULL},
     {"context_memory", context_memory, METH_O, NULL},
     {"context_trim", context_trim, METH_O, NULL},
     {"cpu_count", cpu_count, METH_NOARGS, NULL},
     {"open_path", mini_py_open_path, METH_VARARGS, NULL},
-    {"open_memory", mini_py_open_memory, METH_VARARGS, NULL},
     {"open_source", mini_py_open_source, METH_VARARGS, NULL},
+    {"open_dataset", mini_py_open_dataset, METH_O, NULL},
+    {"write_dataset", mini_py_write_dataset, METH_VARARGS, NULL},
+    {"commit_receipts", mini_py_commit_receipts, METH_VARARGS, NULL},
+    {"resubmit_after_fork", mini_py_resubmit_after_fork, METH_NOARGS, NULL},
+    {"build_filter", mini_py_build_filter, METH_VARARGS, NULL},
+    {"check_filter", mini_py_check_filter, METH_VARARGS, NULL},
+    {"create_tally", mini_py_create_tally, METH_NOARGS, NULL},
+    {"read_tally", mini_py_read_tally, METH_O, NULL},
     {"pack_mask", mini_py_pack_mask, METH_VARARGS, NULL},
     {"stream_schema", mini_py_stream_schema, METH_O, NULL},
     {"describe_schema", mini_py_describe_schema, METH_O, NULL},
@@ -152,8 +160,13 @@ static bool fill_module(PyObject *module) {
   if (!mini_py_file_type) return false;
   mini_py_cursor_type = add_type(module, &mini_py_cursor_spec);
   if (!mini_py_cursor_type) return false;
+  mini_py_dataset_type = add_type(module, &mini_py_dataset_spec);
+  if (!mini_py_dataset_type) return false;
+  mini_py_request_type = add_type(module, &mini_py_request_spec);
+  if (!mini_py_request_type) return false;
   mini_py_batches_type = add_type(module, &mini_py_batches_spec);
   return mini_py_batches_type && add_type(module, &mini_py_writer_spec) &&
+         add_type(module, &mini_py_staged_spec) &&
          PyModule_AddStringConstant(module, "version", mini_version()) == 0;
 }
 

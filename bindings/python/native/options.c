@@ -50,3 +50,43 @@ void mini_py_reading_free(mini_py_reading *reading) {
   free((void *)reading->columns.field_ids);
   Py_XDECREF(reading->names);
 }
+
+int mini_py_to_ranges(PyObject *packed, void *out) {
+  char *data;
+  Py_ssize_t size;
+  if (PyBytes_AsStringAndSize(packed, &data, &size) < 0) return 0;
+  size_t count = (size_t)size / sizeof(mini_range);
+  mini_range *copy = mini_py_calloc(count, sizeof *copy); /* a copy is aligned */
+  if (!copy) return 0;
+  memcpy(copy, data, count * sizeof *copy);
+  *(mini_ranges *)out = (mini_ranges){copy, count, copy};
+  return 1;
+}
+
+bool mini_py_split_arguments(PyObject *args, atomic_bool *stop, mini_py_reading *out,
+                             uint64_t *parts) {
+  *out = (mini_py_reading){0};
+  PyObject *columns, *filter;
+  if (!PyArg_ParseTuple(args, "OO&O", &columns, mini_py_to_u64, parts, &filter) ||
+      !mini_py_reading_init(out, columns, Py_None))
+    return false;
+  mini_py_watch_signals(&out->options, stop);
+  return mini_py_to_filter(filter, (void *)&out->options.filter);
+}
+
+PyObject *mini_py_verify(mini_py_verifier *verify, const void *what, PyObject *args) {
+  PyObject *columns, *options;
+  if (!PyArg_ParseTuple(args, "OO", &columns, &options)) return NULL;
+  mini_py_reading reading;
+  bool ok = mini_py_reading_init(&reading, columns, options);
+  if (ok) {
+    atomic_bool stop = false;
+    mini_py_watch_signals(&reading.options, &stop);
+    mini_error err;
+    mini_status status;
+    MINI_PY_UNLOCKED(status = verify(what, &reading.options, &err));
+    ok = mini_py_ok(status, &err);
+  }
+  mini_py_reading_free(&reading);
+  return ok ? Py_NewRef(Py_None) : NULL;
+}

@@ -49,8 +49,12 @@ static bool refuse_type(const gather *into, const char *found) {
 
 static bool refuse_row(const gather *into, PyObject *row) {
   if (!row) return false;
-  mini_py_refuse(MINI_PY_ROW_OUT_OF_RANGE, "row %S is out of range: the file has %llu rows", row,
-                 (mini_py_u64)into->rows);
+  if (into->rows == MINI_PY_IDS) {
+    mini_py_refuse(MINI_PY_ROW_OUT_OF_RANGE, "no row has the id or address %S", row);
+  } else {
+    mini_py_refuse(MINI_PY_ROW_OUT_OF_RANGE, "row %S is out of range: there are %llu rows", row,
+                   (mini_py_u64)into->rows);
+  }
   Py_DECREF(row);
   return false;
 }
@@ -71,7 +75,7 @@ static bool make_room(gather *into, size_t more) {
 static bool add_number(gather *into, uint64_t value, bool is_signed) {
   bool negative = is_signed && (int64_t)value < 0;
   uint64_t row = negative ? value + into->rows : value;
-  if (row >= into->rows)
+  if (row >= into->rows || (negative && into->rows == MINI_PY_IDS))
     return refuse_row(
         into, negative ? PyLong_FromLongLong((int64_t)value) : PyLong_FromUnsignedLongLong(value));
   into->numbers[into->count++] = row;
@@ -84,11 +88,44 @@ static void add_flag(gather *into, bool flag) {
   into->count++;
 }
 
+static unsigned eight_bits_at(const uint8_t *bits, int64_t i) {
+  unsigned pair = bits[i / 8] | (unsigned)bits[(i + 7) / 8] << 8;
+  return pair >> (i % 8) & 0xff;
+}
+
+/* The sum sets the top bit of each byte that is not 0, and the product gathers those bits. */
+static unsigned eight_bytes_at(const uint8_t *at) {
+  const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+  uint64_t bytes;
+  memcpy(&bytes, at, sizeof bytes);
+  uint64_t tops = (((bytes & low) + low) | bytes) & ~low;
+  return (unsigned)((tops >> 7) * 0x0102040810204080 >> 56);
+}
+
+/* Adds Arrow's bits or NumPy's adjacent bytes eight at a time, since one at a time they would take
+ * as long as the scan. Gives how many it added. */
+static int64_t add_flags_by_eights(gather *into, chunk from) {
+  if (from.width != 0 && (from.width != 1 || from.stride != 1)) return 0;
+  uint8_t *bitmap = into->bitmap;
+  uint64_t rows = into->rows;
+  size_t count = into->count;
+  int64_t i = 0;
+  for (; from.length - i >= 8 && count + 8 <= rows; i += 8, count += 8) {
+    int64_t at = from.offset + i;
+    unsigned flags = from.width ? eight_bytes_at(from.data + at) : eight_bits_at(from.data, at);
+    if (from.validity) flags &= eight_bits_at(from.validity, at);
+    bitmap[count / 8] |= (uint8_t)(flags << count % 8);
+    if (count % 8) bitmap[count / 8 + 1] = (uint8_t)(flags >> (8 - count % 8));
+  }
+  into->count = count;
+  return i;
+}
+
 static bool add_chunk(gather *into, const chunk *from) {
   if (from->is_bool != (into->bitmap != NULL))
     return refuse_type(into, from->is_bool ? "booleans; scan() takes a mask" : "integers");
   if (!make_room(into, (size_t)from->length)) return false;
-  for (int64_t i = 0; i < from->length; i++) {
+  for (int64_t i = into->bitmap ? add_flags_by_eights(into, *from) : 0; i < from->length; i++) {
     if (into->bitmap) {
       add_flag(into, !is_null(from, i) && value_at(from, i));
     } else if (is_null(from, i)) {
@@ -137,7 +174,12 @@ static bool add_item(gather *into, PyObject *item) {
   if (PyBool_Check(item)) return refuse_type(into, "booleans; scan() takes a mask");
   int overflow;
   long long value = PyLong_AsLongLongAndOverflow(item, &overflow);
-  if (overflow) return refuse_row(into, Py_NewRef(item));
+  if (overflow) {
+    unsigned long long large = PyLong_AsUnsignedLongLong(item);
+    if (!PyErr_Occurred()) return add_number(into, large, false);
+    PyErr_Clear();
+    return refuse_row(into, Py_NewRef(item));
+  }
   return !(value == -1 && PyErr_Occurred()) && add_number(into, (uint64_t)value, true);
 }
 

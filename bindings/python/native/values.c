@@ -14,6 +14,27 @@ PyObject *mini_py_from_value(const mini_value *value) {
   }
 }
 
+PyObject *mini_py_from_format(uint32_t format) {
+  return format ? PyUnicode_FromFormat("%u.%u", format / 100, format % 100) : Py_NewRef(Py_None);
+}
+
+PyObject *mini_py_from_size(uint64_t size) {
+  return size == MINI_SIZE_UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromUnsignedLongLong(size);
+}
+
+PyObject *mini_py_from_field(const mini_field_info *info) {
+  return Py_BuildValue("NNiiIN", mini_py_str(info->name), mini_py_str(info->type), info->id,
+                       info->parent_id, info->depth, PyBool_FromLong(info->nullable));
+}
+
+PyObject *mini_py_from_statistics(const mini_column_statistics *found) {
+  return Py_BuildValue("NiKKKKNNN", mini_py_str(found->path), found->field_id,
+                       (mini_py_u64)found->bytes, (mini_py_u64)found->values,
+                       (mini_py_u64)found->nulls, (mini_py_u64)found->nans,
+                       mini_py_from_value(&found->min), mini_py_from_value(&found->max),
+                       PyBool_FromLong(found->exact));
+}
+
 static bool to_integer(PyObject *object, mini_value *out) {
   int overflow;
   out->as_int = PyLong_AsLongLongAndOverflow(object, &overflow);
@@ -21,8 +42,7 @@ static bool to_integer(PyObject *object, mini_value *out) {
   return !overflow || mini_py_to_u64(object, &out->as_uint);
 }
 
-/* The reverse of mini_py_from_value(). Bytes stay the object's. */
-static bool to_value(PyObject *object, mini_value *out) {
+bool mini_py_to_value(PyObject *object, mini_value *out) {
   if (PyLong_Check(object)) return to_integer(object, out);
   if (PyFloat_Check(object)) {
     *out = (mini_value){.kind = MINI_VALUE_DOUBLE, .as_double = PyFloat_AsDouble(object)};
@@ -53,7 +73,7 @@ static bool to_predicate(PyObject *object, mini_predicate *out) {
   out->values = values;
   bool ok = values != NULL;
   for (size_t i = 0; ok && i < out->value_count; i++)
-    ok = to_value(PyTuple_GetItem(operands, (Py_ssize_t)i), &values[i]);
+    ok = mini_py_to_value(PyTuple_GetItem(operands, (Py_ssize_t)i), &values[i]);
   return ok;
 }
 

@@ -23,6 +23,16 @@ static bool read_hints(PyObject *pairs, mini_writer_options *options) {
   return ok;
 }
 
+int mini_py_to_writer_options(PyObject *tuple, void *out) {
+  mini_writer_options *options = out;
+  PyObject *hints;
+  return PyArg_ParseTuple(tuple, "O!O&O&IIiI", &PyTuple_Type, &hints, mini_py_to_u64,
+                          &options->buffer_bytes, mini_py_to_u64, &options->page_bytes,
+                          &options->format, &options->compression, &options->compression_level,
+                          &options->flags) &&
+         read_hints(hints, options);
+}
+
 /* `target` is a path as bytes, or a function that appends bytes. */
 static bool open_sink(PyObject *target, mini_context *context, bool sync, mini_sink *out) {
   if (!PyBytes_Check(target)) {
@@ -39,18 +49,14 @@ static bool open_sink(PyObject *target, mini_context *context, bool sync, mini_s
 }
 
 static bool open_writer(writer *self, PyObject *args, mini_writer_options *options) {
-  PyObject *target, *capsule, *hints;
+  PyObject *target, *capsule;
   int sync;
-  if (!PyArg_ParseTuple(args, "OOO&O!O&O&IIiIp", &target, &capsule, mini_py_to_context,
-                        &options->context, &PyTuple_Type, &hints, mini_py_to_u64,
-                        &options->buffer_bytes, mini_py_to_u64, &options->page_bytes,
-                        &options->format, &options->compression, &options->compression_level,
-                        &options->flags, &sync))
+  if (!PyArg_ParseTuple(args, "OOO&O&p", &target, &capsule, mini_py_to_context, &options->context,
+                        mini_py_to_writer_options, options, &sync))
     return false;
   const struct ArrowSchema *schema = mini_py_schema_in(capsule);
   mini_sink sink;
-  if (!schema || !read_hints(hints, options) || !open_sink(target, options->context, sync, &sink))
-    return false;
+  if (!schema || !open_sink(target, options->context, sync, &sink)) return false;
   options->cancel = mini_py_cancel_on_signal(&self->stop);
   mini_error err;
   mini_status status;
@@ -69,7 +75,7 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) 
   return self;
 }
 
-/* Releasing the held batches may run Python code, which must not see a pending exception. */
+/* Releasing the borrowed batches may run Python code, which must not see a pending exception. */
 static void end_writer(writer *self) {
   mini_writer *ending = self->writer;
   self->writer = NULL;
@@ -111,15 +117,11 @@ static PyObject *end(writer *self, PyThreadState *thread, mini_status status,
   return mini_py_ok(status, err) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *write_array(writer *self, PyObject *args) {
-  PyObject *first, *second;
-  if (!PyArg_ParseTuple(args, "OO", &first, &second)) return NULL;
-  const struct ArrowSchema *schema = mini_py_schema_in(first);
-  struct ArrowArray *array = schema ? mini_py_array_in(second) : NULL;
-  PyThreadState *thread = array ? begin(self) : NULL;
-  if (!thread) return NULL;
-  struct ArrowArray batch = *array;
-  array->release = NULL;
+static PyObject *write_array(writer *self, PyObject *pair) {
+  const struct ArrowSchema *schema;
+  struct ArrowArray batch;
+  if (!is_usable(self) || !mini_py_move_batch(pair, &schema, &batch)) return NULL;
+  PyThreadState *thread = begin(self);
   mini_error err;
   return end(self, thread, mini_writer_write(self->writer, &batch, schema, &err), &err);
 }
@@ -192,10 +194,7 @@ static PyObject *statistics(writer *self, PyObject *number) {
   if (!mini_py_to_u32(number, &column) || !is_usable(self) ||
       !mini_py_ok(mini_writer_statistics(self->writer, column, &out, &err), &err))
     return NULL;
-  return Py_BuildValue("NiKKKKNNN", mini_py_str(out.path), out.field_id, (mini_py_u64)out.bytes,
-                       (mini_py_u64)out.values, (mini_py_u64)out.nulls, (mini_py_u64)out.nans,
-                       mini_py_from_value(&out.min), mini_py_from_value(&out.max),
-                       PyBool_FromLong(out.exact));
+  return mini_py_from_statistics(&out);
 }
 
 static PyObject *close_writer(writer *self, PyObject *unused) {
@@ -206,7 +205,7 @@ static PyObject *close_writer(writer *self, PyObject *unused) {
 }
 
 static PyMethodDef methods[] = {
-    {"write_array", MINI_PY_METHOD(write_array), METH_VARARGS, NULL},
+    {"write_array", MINI_PY_METHOD(write_array), METH_O, NULL},
     {"write_stream", MINI_PY_METHOD(write_stream), METH_O, NULL},
     {"flush", MINI_PY_METHOD(flush), METH_NOARGS, NULL},
     {"finish", MINI_PY_METHOD(finish), METH_NOARGS, NULL},

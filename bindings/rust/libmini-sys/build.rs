@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -43,12 +44,17 @@ fn build(root: &Path) -> PathBuf {
     const ADVICE: &str = "On Debian and Ubuntu, building libmini takes the packages cmake, make, \
         gcc, libzstd-dev, liblz4-dev, libprotobuf-c-dev and protobuf-c-compiler. To use a built \
         one, set MINI_LIB_DIR to the folder of libmini.a.";
+    // Cargo watches all that lies below a folder.
     for input in ["CMakeLists.txt", "cmake", "include", "proto", "src"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
-    let folder = PathBuf::from(cargo_setting("OUT_DIR")).join("build");
+    // CMake cannot change the toolchain of a build folder, so each toolchain has its own.
+    let toolchain = toolchain();
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&toolchain);
+    let folder = PathBuf::from(cargo_setting("OUT_DIR")).join(format!("build-{hash:x}"));
     let mut configure = Command::new("cmake");
     configure.arg("-S").arg(root).arg("-B").arg(&folder);
+    configure.args(toolchain.iter().map(|(name, value)| format!("-D{name}={}", value.display())));
     // Optimised in every profile: the library is what is being used, not what is being debugged.
     configure.args(["-DCMAKE_BUILD_TYPE=Release", "-DMINI_TOOLS=OFF", "-DMINI_INSTALL=OFF"]);
     run(&mut configure, ADVICE);
@@ -57,6 +63,41 @@ fn build(root: &Path) -> PathBuf {
     compile.arg("--build").arg(&folder).args(["--target", "mini_static", "--parallel"]);
     run(compile.arg(cargo_setting("NUM_JOBS")), ADVICE);
     folder
+}
+
+/// The CMake variables that choose the tools for Cargo's target. The `cc` crate knows `CC`, `AR`,
+/// `RANLIB` and `CFLAGS` with their forms for one target, and the usual names of cross compilers.
+fn toolchain() -> Vec<(&'static str, OsString)> {
+    if let Some(file) = user_setting("CMAKE_TOOLCHAIN_FILE") {
+        return vec![("CMAKE_TOOLCHAIN_FILE", file)];
+    }
+    let mut tools = cc::Build::new();
+    let compiler = tools.opt_level(3).debug(false).warnings(false).get_compiler();
+    let mut variables = vec![
+        ("CMAKE_C_COMPILER", compiler.path().into()),
+        ("CMAKE_C_FLAGS", compiler.cflags_env()),
+        ("CMAKE_AR:STRING", tools.get_archiver().get_program().into()),
+        ("CMAKE_RANLIB:STRING", tools.get_ranlib().get_program().into()),
+    ];
+    if cargo_setting("TARGET") != cargo_setting("HOST") {
+        variables.push(("CMAKE_SYSTEM_NAME", system_name().into()));
+        variables.push(("CMAKE_SYSTEM_PROCESSOR", cargo_setting("CARGO_CFG_TARGET_ARCH")));
+    }
+    if let Some(prefixes) = user_setting("CMAKE_PREFIX_PATH") {
+        let list: Vec<_> = env::split_paths(&prefixes).map(OsString::from).collect();
+        variables.push(("CMAKE_PREFIX_PATH", list.join(";".as_ref())));
+    }
+    variables
+}
+
+/// CMake's name for the target's operating system.
+fn system_name() -> &'static str {
+    match &*cargo_setting("CARGO_CFG_TARGET_OS").to_string_lossy() {
+        "linux" => "Linux",
+        "macos" => "Darwin",
+        "freebsd" => "FreeBSD",
+        other => panic!("to build libmini for {other}, set CMAKE_TOOLCHAIN_FILE or MINI_LIB_DIR"),
+    }
 }
 
 fn link_static_mini(folder: &Path) {

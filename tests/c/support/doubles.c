@@ -15,12 +15,12 @@ void fuse_set(fuse *f, uint64_t fail_at, bool stays_blown) {
 
 bool fuse_has_blown(const fuse *f) { return f->fail_at && f->calls >= f->fail_at; }
 
-static bool call_fails(fuse *f) {
+bool fuse_fails(fuse *f) {
   uint64_t call = ++f->calls;
   return f->fail_at && (call == f->fail_at || (f->stays_blown && call > f->fail_at));
 }
 
-static mini_status refuse(mini_error *err) {
+mini_status fuse_refusal(mini_error *err) {
   snprintf(err->message, sizeof err->message, "the fuse has blown");
   return MINI_IO;
 }
@@ -31,7 +31,7 @@ enum { HEADER = 64 };
 static void *allocate(void *state, size_t size, size_t align) {
   counted_memory *memory = state;
   void *block = NULL;
-  if (call_fails(&memory->fuse) || posix_memalign(&block, HEADER, HEADER + size) != 0) return NULL;
+  if (fuse_fails(&memory->fuse) || posix_memalign(&block, HEADER, HEADER + size) != 0) return NULL;
   memcpy(block, (size_t[]){size, align}, 2 * sizeof(size_t));
   memory->held += size;
   return (uint8_t *)block + HEADER;
@@ -60,7 +60,7 @@ mini_context *counted_context(counted_memory *memory, uint32_t threads) {
 
 static mini_status read_source(void *state, const mini_read *reads, size_t count, mini_error *err) {
   memory_source *source = state;
-  if (call_fails(&source->fuse)) return refuse(err);
+  if (fuse_fails(&source->fuse)) return fuse_refusal(err);
   uint64_t reached = 0;
   for (const mini_read *read = reads; read < reads + count; read++) {
     insist(read->size > 0 && read->offset >= reached && read->offset < source->bytes.size &&
@@ -106,7 +106,7 @@ static mini_status write_sink(void *state, const mini_bytes *pieces, size_t coun
                               mini_error *err) {
   memory_sink *sink = state;
   insist(!sink->committed && !sink->closes, "a sink is written before it is ended");
-  if (call_fails(&sink->fuse)) return refuse(err);
+  if (fuse_fails(&sink->fuse)) return fuse_refusal(err);
   for (size_t i = 0; i < count; i++) {
     if (sink->discards) {
       sink->size += pieces[i].size;
@@ -119,7 +119,7 @@ static mini_status write_sink(void *state, const mini_bytes *pieces, size_t coun
 
 static mini_status commit_sink(void *state, mini_error *err) {
   memory_sink *sink = state;
-  if (call_fails(&sink->fuse)) return refuse(err);
+  if (fuse_fails(&sink->fuse)) return fuse_refusal(err);
   sink->committed = true;
   return MINI_OK;
 }

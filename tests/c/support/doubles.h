@@ -19,6 +19,10 @@ typedef struct fuse {
 void fuse_set(fuse *f, uint64_t fail_at, bool stays_blown);
 bool fuse_has_blown(const fuse *f);
 
+/* For a double: counts a call and tells whether it fails; and fails one with MINI_IO. */
+bool fuse_fails(fuse *f);
+mini_status fuse_refusal(mini_error *err);
+
 typedef struct counted_memory {
   fuse fuse;
   atomic_uint_fast64_t held; /* bytes */

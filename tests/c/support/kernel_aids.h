@@ -12,7 +12,7 @@
 #include <cmocka.h>
 
 #include "base/context.h"
-#include "base/cpu.h"
+#include "kernels/kernels.h"
 
 /* The top half of a linear congruential generator. */
 static inline uint32_t draw(uint64_t *seed) {
@@ -74,13 +74,14 @@ static inline uint64_t starve(mini_status (*attempt)(mini_context *context)) {
   }
 }
 
-/* Pass 0 runs the portable code, and pass 1 the best that this CPU can. */
-static inline uint32_t cpu_for_pass(int pass) { return pass == 0 ? 0 : mini_cpu_features(); }
+/* Pass 0 runs the portable kernels, and each later one the next table that this CPU can run. */
+static inline int cpu_passes(void) { return 1 + __builtin_popcount(mini_cpu_features()); }
+static inline uint32_t cpu_for_pass(int pass) { return mini_cpu_features() & ((1U << pass) - 1); }
 
-static inline void warn_if_cpu_lacks(uint32_t feature, const char *name) {
-  if (!(mini_cpu_features() & feature)) {
-    print_message("NOT TESTED: this CPU has no %s, so only the portable code runs\n", name);
-  }
+static inline void warn_of_missing_tiers(void) {
+  if (mini_cpu_features() & (MINI_X86_64 ? MINI_CPU_AVX512 : MINI_CPU_CRC32C)) return;
+  print_message("NOT TESTED: the kernels above \"%s\", which this CPU cannot run\n",
+                mini_kernels_for(mini_cpu_features())->name);
 }
 
 #endif

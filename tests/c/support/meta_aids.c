@@ -93,7 +93,7 @@ int meta_set_up(void **state) {
 int meta_tear_down(void **state) {
   meta_fixture *f = *state;
   mini_catalog_close(&f->catalog);
-  mini_input_close(&f->input);
+  mini_input_release(f->input);
   mini_buffer_free(&f->file);
   mini_arena_free(&f->arena);
   mini_context_release(f->context);
@@ -158,16 +158,18 @@ static mini_status read_file(void *state, const mini_read *reads, size_t count, 
 
 mini_status meta_open(meta_fixture *f) {
   mini_catalog_close(&f->catalog);
-  mini_input_close(&f->input);
-  memset(&f->input, 0, sizeof f->input);
+  mini_input_release(f->input);
   f->err.message[0] = '\0';
   mini_source source = MINI_INIT(mini_source);
   source.state = f;
   source.read = read_file;
   source.size = f->file.size;
   source.flags = f->remote ? 0 : MINI_SOURCE_LOCAL;
-  MINI_TRY(mini_input_open(&f->input, &source, &f->err));
-  return mini_catalog_open(&f->catalog, f->context, &f->input, &f->options, &f->err);
+  MINI_TRY(mini_input_create(f->context, &source, NULL, NULL, &f->input, &f->err));
+  mini_fetcher fetcher;
+  mini_fetcher_init(&fetcher, f->context, f->input, NULL);
+  fetcher.gathering = false;
+  return mini_catalog_open(&f->catalog, f->context, &fetcher, 0, &f->options, &f->err);
 }
 
 void meta_assert_failure(meta_fixture *f, mini_status status, mini_status expected,

@@ -49,7 +49,7 @@ typedef struct meta_fixture {
   mini_buffer file;
   bool remote;
   mini_file_options options;
-  mini_input input;
+  mini_input *input;
   mini_catalog catalog;
 } meta_fixture;
 

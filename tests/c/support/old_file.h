@@ -161,7 +161,7 @@ static inline void print_items(FILE *to, const struct ArrowSchema *type,
 }
 
 static inline uint64_t word_at(const struct ArrowArray *array, uint64_t slot, size_t width) {
-  return mini_load((const uint8_t *)array->buffers[1] + slot * width, width);
+  return mini_load_uint((const uint8_t *)array->buffers[1] + slot * width, width);
 }
 
 static inline void print_value(FILE *to, const struct ArrowSchema *type,

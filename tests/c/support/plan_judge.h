@@ -14,7 +14,6 @@ enum { MOST_ENTRIES = 1 << 18 };
 typedef struct outline {
   uint64_t budget;
   uint64_t starts_per_row;
-  bool chunk_nested_gaps;
   uint64_t count;
   bool starts[MOST_ENTRIES];
   bool visible[MOST_ENTRIES];
@@ -59,8 +58,7 @@ static inline uint64_t judge_reach(const judge *j, uint64_t first) {
 /* Whether the rows may form a page that has no chunks. */
 static inline bool judge_is_gap(const judge *j, uint64_t row, uint64_t stop) {
   uint64_t entries = j->row_start[stop] - j->row_start[row];
-  return judge_values(j, row, stop) == 0 &&
-         (!j->column->chunk_nested_gaps || entries == (stop - row) * j->column->starts_per_row);
+  return judge_values(j, row, stop) == 0 && entries == (stop - row) * j->column->starts_per_row;
 }
 
 /* The rows of the piece from `row` on. A gap takes over the rows without values before it. */

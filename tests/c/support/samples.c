@@ -35,6 +35,7 @@ static const struct {
     {"outer=+s~0(empty=+s~0) huge=+w:2~1(item=n)", 1, 3},
     {"mixed=u~0", 4, 30},
     {"unpacked=+s~0{packed=true}(a=C~a1 b=C!~a)", 1, 30},
+    {"waits=+w:2~1(item=tin~a1) price=d:9,2,32~m1 pairs=+w:2~1(item=c~a1#u) none=+s~1", 1, 4},
     {"blobs=+s~1(blob=Z~a1{blob=true})", 2, 5},
 };
 

@@ -133,6 +133,30 @@ static const char *offsets_fault(const struct ArrowArray *array, table_type type
   return NULL;
 }
 
+/* Consumers compare views whole, so the padding and the prefix matter too. */
+static const char *views_fault(const struct ArrowArray *array, table_type type) {
+  static const uint8_t zeros[12];
+  int64_t buffers = array->n_buffers - 3;
+  if (buffers < 0) return "the number of buffers is wrong";
+  const uint8_t *sizes = buffer_of(array, array->n_buffers - 1);
+  for (int64_t i = 0; i < buffers; i++) touch(array->buffers[2 + i], load(sizes + 8 * i, 8, true));
+  for (int64_t i = 0; i < array->length; i++) {
+    if (!is_valid(array, i)) continue;
+    const uint8_t *at = buffer_of(array, 1) + (array->offset + i) * type.width;
+    int64_t size = load(at, 4, false);
+    if (size <= 12) {
+      if (memcmp(at + 4 + size, zeros, (size_t)(12 - size)) != 0)
+        return "a view is not padded with zeros";
+      continue;
+    }
+    int64_t buffer = load(at + 8, 4, false);
+    if (buffer >= buffers || load(at + 12, 4, false) + size > load(sizes + 8 * buffer, 8, true))
+      return "a view points outside its buffers";
+    if (memcmp(at + 4, bytes_at(array, type, i).data, 4) != 0) return "a view has the wrong prefix";
+  }
+  return NULL;
+}
+
 static const char *values_fault(const struct ArrowSchema *schema, const struct ArrowArray *array,
                                 table_type type) {
   int64_t slots = array->offset + array->length;
@@ -174,6 +198,7 @@ const char *table_fault(const struct ArrowSchema *schema, const struct ArrowArra
   table_type type = table_type_of(schema->format);
   const char *fault = shape_fault(schema, array, type);
   if (!fault && (type.kind == 'z' || type.kind == 'l')) fault = offsets_fault(array, type);
+  if (!fault && type.kind == 'v') fault = views_fault(array, type);
   if (!fault) fault = values_fault(schema, array, type);
   for (int64_t i = 0; !fault && i < schema->n_children; i++) {
     fault = child_fault(array, type, schema->children[i], array->children[i]);

@@ -21,7 +21,8 @@ static int64_t fixed_width(const char *format) {
     const char *bits = strchr(strchr(format, ',') + 1, ',');
     return bits ? strtol(bits + 1, NULL, 10) / 8 : 16;
   }
-  if (format[0] == 't') return strstr("tdD tts ttm", format) ? 4 : 8;
+  if (strcmp(format, "tin") == 0) return 16;
+  if (format[0] == 't') return strstr("tdD tts ttm tiM", format) ? 4 : 8;
   if (strchr("cC", format[0])) return 1;
   if (strchr("sSe", format[0])) return 2;
   return strchr("iIf", format[0]) ? 4 : 8;
@@ -185,12 +186,12 @@ static void put_fields(dice *d, int depth, char *out) {
 
 static void put_type(dice *d, int depth, char *out) {
   static const char *const leaves[] = {
-      "i",   "u",     "l",   "b",     "g",          "c", "C",  "s",   "S",   "I",
-      "L",   "e",     "f",   "z",     "U",          "Z", "vu", "vz",  "n",   "w:3",
-      "w:0", "w:300", "tdD", "d:9,2", "d:50,1,256", "u", "Z",  "ttu", "tDs", "tsu:UTC"};
+      "i",          "u", "l", "b",   "g",   "c",       "C",   "s",   "S",   "I",     "L",   "e",
+      "f",          "z", "U", "Z",   "vu",  "vz",      "n",   "w:3", "w:0", "w:300", "tdD", "d:9,2",
+      "d:50,1,256", "u", "Z", "ttu", "tDs", "tsu:UTC", "tiM", "tiD", "tin", "+s"};
   static const char *const keys[] = {"i", "c", "S", "L"};
-  static const char *const values[] = {"#u", "#Z", "#l", "#u~0", "#w:3", "#b"};
-  static const char *const parents[] = {"+l", "+s", "+L", "+w:2", "+m", "+w:1", "+w:9"};
+  static const char *const values[] = {"#u", "#Z", "#l", "#u~0", "#w:3", "#b", "#tdD", "#tin"};
+  static const char *const parents[] = {"+l", "+s", "+L", "+w:2", "+m", "+w:1", "+w:9", "+w:0"};
   uint32_t shape = dice_roll(d, depth < 6 ? 9 : 5);
   if (shape < 5) {
     put(out, shape < 4 ? PICK(d, leaves) : PICK(d, keys));

@@ -1,4 +1,4 @@
-//! Holds `src/lib.rs` against `mini.h`.
+//! Holds the declarations in `src/` against `mini.h`.
 //!
 //! From the Rust declarations it writes one program in C and one in Rust. Both print every size,
 //! alignment, offset and constant, and must agree. The C compiler also checks the type of every
@@ -11,7 +11,19 @@ use std::process::Command;
 use std::{env, fs};
 
 const HEADER: &str = include_str!("../../../../include/mini.h");
-const DECLARATIONS: &str = include_str!("../src/lib.rs");
+
+/// The crate as one file, with the text of each module in place of the lines that name it.
+fn declarations() -> String {
+    let read = |module: &str| {
+        let path = format!("{}/src/{module}.rs", env!("CARGO_MANIFEST_DIR"));
+        fs::read_to_string(path).expect("the crate's source")
+    };
+    let root = read("lib");
+    let (opening, _) = root.split_once("\nmod ").expect("modules");
+    let modules = between(&root, "\npub use ", "::*;").map(read);
+    let bodies = modules.map(|text| text.split_once("use super::*;").expect("a body").1.to_owned());
+    opening.replace("#![no_std]", "") + &bodies.collect::<String>()
+}
 
 /// What follows each `start`, up to `end`.
 fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
@@ -80,7 +92,7 @@ struct Probes {
 impl Probes {
     fn same_number(&mut self, c: &str, rust: &str) {
         self.c += &format!("printf(\"{c} = %lld\\n\", (long long){c});\n");
-        self.rust += &format!("println!(\"{c} = {{}}\", {rust});\n");
+        self.rust += &format!("println!(\"{c} = {{}}\", {rust} as i64);\n");
     }
 
     fn has_type(&mut self, c: &str, kind: &str) {
@@ -175,8 +187,7 @@ fn compare(declarations: &str, scratch: &str) -> Result<(), String> {
     let c = format!("{HEADER}\n#include <stdio.h>\nint main(void) {{\n{}}}\n", probes.c);
     let from_c = compile_and_run(tool("CC", "cc"), &file.with_extension("c"), &c)?;
 
-    let standalone = declarations.replace("#![no_std]", "").replace("mod defaults;", "");
-    let rust = format!("{standalone}\nfn main() {{\n{}}}\n", probes.rust);
+    let rust = format!("{declarations}\nfn main() {{\n{}}}\n", probes.rust);
     let mut rustc = tool("RUSTC", "rustc");
     rustc.arg("--edition=2024");
     let from_rust = compile_and_run(rustc, &file.with_extension("rs"), &rust)?;
@@ -190,7 +201,7 @@ fn compare(declarations: &str, scratch: &str) -> Result<(), String> {
 
 #[test]
 fn declarations_match_the_header() {
-    compare(DECLARATIONS, "as_declared").unwrap_or_else(|difference| panic!("{difference}"));
+    compare(&declarations(), "as_declared").unwrap_or_else(|difference| panic!("{difference}"));
 }
 
 #[test]
@@ -204,12 +215,13 @@ fn each_kind_of_mistake_is_noticed() {
             "&mini_file_rows differs",
         ),
         ("pub peak: u64", "pub peak: i64", "peak differs"),
-        ("pub reserved: u32,", "", "members of mini_file_info"),
+        ("pub has_checksums: u32,", "", "members of mini_file_info"),
         ("MINI_IN: i32 = 7", "MINI_IN: i32 = 8", "C has MINI_IN = 7"),
         ("start: u64,\n    pub stop", "stop: u64,\n    pub start", "offsetof(mini_range, stop)"),
     ];
     for (right, wrong, complaint) in mistakes {
-        let found = compare(&DECLARATIONS.replace(right, wrong), "mistaken").expect_err(complaint);
+        let found =
+            compare(&declarations().replace(right, wrong), "mistaken").expect_err(complaint);
         assert!(found.contains(complaint), "{found}");
     }
 }

@@ -32,13 +32,18 @@ pub(crate) fn contain_silently(work: impl FnOnce()) {
     });
 }
 
+/// No lock in this crate guards an invariant that a panic could break.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The `close` callback for state that came from `Box::<T>::into_raw`.
 pub(crate) unsafe extern "C" fn drop_box<T>(state: *mut c_void) {
     // SAFETY: the library calls `close` once, last.
     contain_silently(|| drop(unsafe { Box::from_raw(state.cast::<T>()) }));
 }
 
-/// The failures of one source's or sink's callbacks, until the calls that they failed return.
+/// The failures of the callbacks of one source, sink or store, until the calls that they failed return.
 ///
 /// A callback may run on a worker thread while other threads use the same file. So each failure
 /// gets a ticket, which rides back to its own call as a negative `system_error`.
@@ -55,12 +60,8 @@ struct Unclaimed {
 const MOST_UNCLAIMED: usize = 256;
 
 impl Failures {
-    fn lock(&self) -> MutexGuard<'_, Unclaimed> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn keep(&self, error: Error) -> i32 {
-        let mut unclaimed = self.lock();
+        let mut unclaimed = lock(&self.0);
         let ticket = unclaimed.last_ticket.checked_sub(1).unwrap_or(-1);
         unclaimed.last_ticket = ticket;
         unclaimed.errors.push_back((ticket, error));
@@ -72,7 +73,7 @@ impl Failures {
     }
 
     fn claim(&self, ticket: i32) -> Option<Error> {
-        let errors = &mut self.lock().errors;
+        let errors = &mut lock(&self.0).errors;
         let index = errors.iter().position(|(held, _)| *held == ticket)?;
         errors.remove(index).map(|(_, error)| error)
     }
@@ -86,15 +87,22 @@ impl Failures {
         let Err(error) = contain(|| work().map_err(io_failure)) else {
             return sys::MINI_OK;
         };
+        let (status, raw) = self.export(error);
+        // SAFETY: the caller vouches for `err`.
+        unsafe { err.write(raw) };
+        status
+    }
+
+    /// Keeps `error`, and gives the form in which C is told of it.
+    pub(crate) fn export(&self, error: Error) -> (sys::mini_status, sys::mini_error) {
         let mut raw = sys::mini_error::default();
         let room = raw.message.len() - 1;
         for (slot, byte) in raw.message[..room].iter_mut().zip(message_for_c(&error).bytes()) {
             *slot = byte as c_char;
         }
+        let status = error.status();
         raw.system_error = self.keep(error);
-        // SAFETY: the caller vouches for `err`.
-        unsafe { err.write(raw) };
-        sys::MINI_IO
+        (status, raw)
     }
 
     /// Makes a call of the C library that may run the callbacks.
@@ -117,6 +125,14 @@ impl Failures {
 
 pub(crate) fn io_failure(cause: io::Error) -> Error {
     Error::caused_by(ErrorKind::Io, cause.into())
+}
+
+/// The failure of a request that was dropped with no answer.
+pub(crate) fn unanswered(what: &str) -> Error {
+    if std::thread::panicking() {
+        return Error::new(ErrorKind::Panicked, format!("panicked while {what} was pending"));
+    }
+    Error::new(ErrorKind::Io, format!("{what} was dropped before it was finished"))
 }
 
 pub(crate) fn message_for_c(error: &Error) -> String {

@@ -1,13 +1,14 @@
-use std::alloc::{GlobalAlloc, Layout};
-use std::ffi::c_void;
+use std::alloc::GlobalAlloc;
 use std::ptr;
+use std::sync::Arc;
 
 use libmini_sys as sys;
 
 use crate::Result;
-use crate::callback::contain_silently;
+use crate::allocator::{self, SharedAllocator};
 use crate::convert::{flag, setters};
 use crate::error::check;
+use crate::executor::{self, SharedExecutor, Task};
 
 /// The number of CPUs that this process may run on: a natural count of threads.
 pub fn cpu_count() -> u32 {
@@ -86,11 +87,28 @@ pub struct ContextBuilder {
     reuse_bytes: u64,
     reuse: Option<bool>,
     portable: bool,
-    allocator: sys::mini_allocator,
-    executor: sys::mini_executor,
+    allocator: Allocator,
+    workers: Workers,
 }
 
-// SAFETY: its only pointers are `&'static` references to `Sync` values.
+#[derive(Clone, Debug, Default)]
+enum Allocator {
+    #[default]
+    Default,
+    Static(sys::mini_allocator),
+    Shared(Arc<SharedAllocator>),
+}
+
+#[derive(Clone, Debug, Default)]
+enum Workers {
+    #[default]
+    Own,
+    Static(sys::mini_executor),
+    Shared(Arc<SharedExecutor>),
+    Of(Context),
+}
+
+// SAFETY: its only raw pointers are `&'static` references to `Sync` values.
 unsafe impl Send for ContextBuilder {}
 // SAFETY: as above.
 unsafe impl Sync for ContextBuilder {}
@@ -112,98 +130,71 @@ impl ContextBuilder {
 
     /// Takes all memory from `allocator`, in place of the C library's.
     pub fn allocator<A: GlobalAlloc + Sync>(mut self, allocator: &'static A) -> Self {
-        self.allocator.allocate = Some(allocate::<A>);
-        self.allocator.release = Some(release::<A>);
-        self.allocator.state = ptr::from_ref(allocator).cast_mut().cast();
+        self.allocator = Allocator::Static(allocator::export_static(allocator));
+        self
+    }
+
+    /// The same with an allocator that is held until its last block is freed, which batches can put
+    /// off past the end of the context.
+    pub fn shared_allocator(mut self, allocator: Arc<dyn GlobalAlloc + Send + Sync>) -> Self {
+        self.allocator = Allocator::Shared(Arc::new(SharedAllocator(allocator)));
         self
     }
 
     /// Hands work to a thread pool of yours, so that the context starts no thread. The calling
     /// thread shares the work and never waits for a task to begin, so a busy pool cannot deadlock.
     pub fn executor<F: Fn(Task) + Sync>(mut self, spawn: &'static F) -> Self {
-        self.executor.submit = Some(submit::<F>);
-        self.executor.state = ptr::from_ref(spawn).cast_mut().cast();
+        self.workers = Workers::Static(executor::export(spawn));
+        self
+    }
+
+    /// The same with an executor that is held until the context ends, which may be in a [`Task`].
+    pub fn shared_executor(mut self, spawn: Arc<dyn Fn(Task) + Send + Sync>) -> Self {
+        self.workers = Workers::Shared(Arc::new(SharedExecutor(Box::new(move |task| spawn(task)))));
+        self
+    }
+
+    /// Works on the threads or executor of `other`, so that many contexts, each with a memory
+    /// limit, need only one set. `threads` is then at most, and by default, that of `other`.
+    pub fn share_threads(mut self, other: &Context) -> Self {
+        self.workers = Workers::Of(other.clone());
         self
     }
 
     /// Makes the context.
     pub fn build(&self) -> Result<Context> {
         let mut options = sys::mini_context_options::default();
-        options.allocator = self.allocator;
-        options.executor = self.executor;
         options.memory_limit = self.memory_limit;
         options.reuse_bytes = self.reuse_bytes;
         options.threads = self.threads;
         options.flags = flag(self.reuse == Some(false), sys::MINI_CONTEXT_NO_REUSE)
             | flag(self.portable, sys::MINI_CONTEXT_PORTABLE);
+        match &self.allocator {
+            Allocator::Default => {}
+            Allocator::Static(raw) => options.allocator = *raw,
+            Allocator::Shared(shared) => options.allocator = shared.raw(),
+        }
+        let owner;
+        match &self.workers {
+            Workers::Own => {}
+            Workers::Static(raw) => options.executor = *raw,
+            Workers::Of(other) => options.share_threads = other.0,
+            Workers::Shared(shared) => {
+                owner = self.owner_of(shared)?;
+                options.share_threads = owner.0;
+            }
+        }
         let mut raw = ptr::null_mut();
-        // SAFETY: the callbacks' states live for ever.
+        // SAFETY: the callbacks' states live for ever, or are kept alive by the context's blocks.
         check(|err| unsafe { sys::mini_context_create(&options, &mut raw, err) })?;
         Ok(Context(raw))
     }
-}
 
-/// A Rust allocator may not be asked for no bytes.
-fn layout(size: usize, align: usize) -> Option<Layout> {
-    Layout::from_size_align(size.max(1), align).ok()
-}
-
-unsafe extern "C" fn allocate<A: GlobalAlloc>(
-    state: *mut c_void,
-    size: usize,
-    align: usize,
-) -> *mut c_void {
-    let Some(layout) = layout(size, align) else { return ptr::null_mut() };
-    // SAFETY: `state` is a `&'static A`, and the contract of `GlobalAlloc` forbids unwinding.
-    unsafe { (*state.cast::<A>()).alloc(layout).cast() }
-}
-
-unsafe extern "C" fn release<A: GlobalAlloc>(
-    state: *mut c_void,
-    block: *mut c_void,
-    size: usize,
-    align: usize,
-) {
-    let Some(layout) = layout(size, align) else { return };
-    // SAFETY: as above; the library gives back a block with the size and alignment it asked for.
-    unsafe { (*state.cast::<A>()).dealloc(block.cast(), layout) }
-}
-
-type TaskFunction = Option<unsafe extern "C" fn(*mut c_void)>;
-
-/// A share of some call's work, for [`ContextBuilder::executor`]. Dropping it runs it too.
-#[derive(Debug)]
-pub struct Task {
-    function: TaskFunction,
-    argument: *mut c_void,
-}
-
-// SAFETY: a task may run on any thread.
-unsafe impl Send for Task {}
-
-impl Task {
-    /// Does the work, if any is left.
-    pub fn run(self) {
-        drop(self);
+    /// The context that keeps `shared` alive, as [`SharedExecutor`] explains.
+    fn owner_of(&self, shared: &Arc<SharedExecutor>) -> Result<Context> {
+        let workers = Workers::Static(executor::export(&shared.0));
+        Self { workers, threads: self.threads, ..Self::default() }
+            .shared_allocator(shared.clone())
+            .build()
     }
-}
-
-impl Drop for Task {
-    fn drop(&mut self) {
-        if let Some(function) = self.function {
-            // SAFETY: it is called once, and keeps alive all that it needs until then.
-            unsafe { function(self.argument) }
-        }
-    }
-}
-
-unsafe extern "C" fn submit<F: Fn(Task)>(
-    state: *mut c_void,
-    function: TaskFunction,
-    argument: *mut c_void,
-) -> i32 {
-    // SAFETY: `state` is a `&'static F`.
-    let spawn = unsafe { &*state.cast::<F>() };
-    contain_silently(|| spawn(Task { function, argument }));
-    0 // never declined: a panic drops the task, which runs it
 }

@@ -5,23 +5,75 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 use std::{ptr, slice};
 
 use arrow_array::ffi::FFI_ArrowSchema;
 use arrow_schema::{Schema, SchemaRef};
 use libmini_sys as sys;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 pub(crate) fn c_string(text: impl AsRef<[u8]>) -> Result<CString> {
     CString::new(text.as_ref()).map_err(|_| {
         let shown = String::from_utf8_lossy(text.as_ref());
-        Error::new(ErrorKind::InvalidArgument, format!("{shown:?} holds a NUL character"))
+        Error::invalid(format!("{shown:?} holds a NUL character"))
     })
 }
 
 pub(crate) fn c_path(path: &Path) -> Result<CString> {
     c_string(path.as_os_str().as_bytes())
+}
+
+/// An array of C strings.
+pub(crate) struct CStrings {
+    pointers: Vec<*const c_char>,
+    _strings: Vec<CString>,
+}
+
+impl CStrings {
+    pub(crate) fn new(texts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<Self> {
+        let strings = texts.into_iter().map(c_string).collect::<Result<Vec<_>>>()?;
+        Ok(Self { pointers: strings.iter().map(|text| text.as_ptr()).collect(), _strings: strings })
+    }
+
+    pub(crate) fn of_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        Self::new(names.into_iter().map(|name| name.as_ref().to_owned()))
+    }
+
+    /// Valid while `self` lives.
+    pub(crate) fn pointers(&self) -> &[*const c_char] {
+        &self.pointers
+    }
+}
+
+/// Null for none. Valid while the string lives.
+pub(crate) fn c_pointer(text: Option<&CString>) -> *const c_char {
+    text.map_or(ptr::null(), |text| text.as_ptr())
+}
+
+/// Valid while `bytes` lives.
+pub(crate) fn c_bytes(bytes: &[u8]) -> sys::mini_bytes {
+    sys::mini_bytes { data: bytes.as_ptr(), size: bytes.len() }
+}
+
+pub(crate) fn known_size(size: u64) -> Option<u64> {
+    (size != sys::MINI_SIZE_UNKNOWN).then_some(size)
+}
+
+pub(crate) fn time_from(nanoseconds: i64) -> SystemTime {
+    let distance = Duration::from_nanos(nanoseconds.unsigned_abs());
+    if nanoseconds < 0 {
+        SystemTime::UNIX_EPOCH - distance
+    } else {
+        SystemTime::UNIX_EPOCH + distance
+    }
+}
+
+/// `text` must be null, or end in a NUL.
+pub(crate) unsafe fn optional_string(text: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for it.
+    (!text.is_null()).then(|| unsafe { string_from(text) })
 }
 
 /// `text` must end in a NUL.

@@ -26,20 +26,33 @@ pub struct FileInfo {
     pub buffers: u32,
     /// Whether it has checksums, which files from Lance do not.
     pub has_checksums: bool,
+    /// A hash of its metadata, to tell whether a path still holds the same file.
+    pub fingerprint: u64,
+    /// Whether checksums tie all data to the metadata. If not, files that differ only in their
+    /// values may share a fingerprint.
+    pub checks_content: bool,
 }
 
-/// What was asked of a file's source since it was opened, by all threads.
+/// What was asked of sources: by one scan, or by all users of a file since it was opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counters {
-    /// Calls of [`Source::read_many`](crate::Source::read_many).
+    /// Calls of [`Source::read_many`](crate::Source::read_many) or
+    /// [`AsyncSource::submit`](crate::AsyncSource::submit).
     pub round_trips: u64,
     /// Ranges in those calls.
     pub reads: u64,
     /// Bytes in those ranges.
     pub bytes: u64,
-    /// Columns whose metadata has been parsed.
+    /// Columns whose metadata has been parsed; 0 for a scan.
     pub columns_parsed: u64,
+}
+
+impl Counters {
+    pub(crate) fn from_raw(raw: &sys::mini_counters) -> Self {
+        let sys::mini_counters { round_trips, reads, bytes, columns_parsed, .. } = *raw;
+        Self { round_trips, reads, bytes, columns_parsed }
+    }
 }
 
 /// A field, as Lance describes it.
@@ -58,6 +71,27 @@ pub struct FieldInfo {
     pub depth: u32,
     /// Whether it may be null.
     pub nullable: bool,
+}
+
+impl FieldInfo {
+    /// `describe` must have the library fill in its first argument, with strings that outlive this
+    /// call, or fail.
+    pub(crate) unsafe fn receive(
+        describe: impl FnOnce(*mut sys::mini_field_info, *mut sys::mini_error) -> sys::mini_status,
+    ) -> Result<Self> {
+        let mut raw = sys::mini_field_info::default();
+        check(|err| describe(&mut raw, err))?;
+        // SAFETY: the caller vouches for the strings.
+        let (name, logical_type) = unsafe { (string_from(raw.name), string_from(raw.r#type)) };
+        Ok(Self {
+            name,
+            logical_type,
+            id: raw.id,
+            parent_id: (raw.depth > 0).then_some(raw.parent_id),
+            depth: raw.depth,
+            nullable: raw.nullable != 0,
+        })
+    }
 }
 
 /// A stored column.
@@ -140,6 +174,8 @@ impl File {
             columns: raw.columns,
             buffers: raw.buffers,
             has_checksums: raw.has_checksums != 0,
+            fingerprint: raw.fingerprint,
+            checks_content: raw.checks_content != 0,
         }
     }
 
@@ -148,26 +184,15 @@ impl File {
         let mut raw = sys::mini_counters::default();
         // SAFETY: the file is open, and `raw` has its size set.
         unsafe { sys::mini_file_counters(self.raw, &mut raw) };
-        let sys::mini_counters { round_trips, reads, bytes, columns_parsed, .. } = raw;
-        Counters { round_trips, reads, bytes, columns_parsed }
+        Counters::from_raw(&raw)
     }
 
     /// Describes a field. They are numbered from 0, depth first, parents before their children.
     pub fn field_info(&self, field: u32) -> Result<FieldInfo> {
-        let mut raw = sys::mini_field_info::default();
-        // SAFETY: the file is open, which keeps the strings valid, and `raw` has its size set.
-        let (name, logical_type) = unsafe {
-            check(|err| sys::mini_file_describe_field(self.raw, field, &mut raw, err))?;
-            (string_from(raw.name), string_from(raw.r#type))
-        };
-        Ok(FieldInfo {
-            name,
-            logical_type,
-            id: raw.id,
-            parent_id: (raw.depth > 0).then_some(raw.parent_id),
-            depth: raw.depth,
-            nullable: raw.nullable != 0,
-        })
+        // SAFETY: the file is open, which keeps the strings valid.
+        unsafe {
+            FieldInfo::receive(|out, err| sys::mini_file_describe_field(self.raw, field, out, err))
+        }
     }
 
     /// Describes a stored column. They are numbered from 0.

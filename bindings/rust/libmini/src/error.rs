@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Unsupported,
     /// The allocator had no memory.
     OutOfMemory,
-    /// The system, a source, a sink or a reader of batches failed.
+    /// The system, a source, a sink, a store or a reader of batches failed.
     Io,
     /// The file is past one of the limits in [`FileOptions`](crate::FileOptions).
     Limit,
@@ -36,12 +36,24 @@ pub enum ErrorKind {
     Arrow,
     /// A status from a later C library. Do not match on this: it may get a kind of its own.
     Other,
+    /// There is no such dataset, version, tag, branch or object.
+    NotFound,
+    /// A dataset or tag that had to be new is not.
+    AlreadyExists,
+    /// Another writer's commit came first, and this one was not made.
+    Conflict,
+    /// The store cannot tell whether a commit took effect. The version that the message names is
+    /// whole or absent.
+    OutcomeUnknown,
+    /// A dataset leads outside its directory, to a place that
+    /// [`DatasetOptions::allow_path`](crate::DatasetOptions::allow_path) does not name.
+    NotAllowed,
 }
 
 /// A failure. Its message names the cause, and where known the column and page.
 ///
-/// [`source`](std::error::Error::source) is the error that a source, sink or reader of batches
-/// returned, or the [`io::Error`] of a failed system call.
+/// [`source`](std::error::Error::source) is the error that a source, sink, store or reader of
+/// batches returned, or the [`io::Error`] of a failed system call.
 #[derive(Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -68,9 +80,29 @@ impl Error {
         Self { kind, message: cause.to_string(), cause: Some(cause) }
     }
 
-    /// This failure of a callback, as the library went on to word it.
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    /// This failure of a callback, as the library went on to word it. If the library made more of
+    /// it than a failure of I/O, as it does of a lost commit, that kind is the one to act on.
     pub(crate) fn reworded(self, by: Error) -> Self {
-        Self { message: by.message, ..self }
+        let kind = if by.kind == ErrorKind::Io { self.kind } else { by.kind };
+        Self { kind, message: by.message, ..self }
+    }
+
+    /// The status with which a callback reports this failure.
+    pub(crate) fn status(&self) -> sys::mini_status {
+        match self.io_cause().map(io::Error::kind) {
+            Some(io::ErrorKind::NotFound) => sys::MINI_NOT_FOUND,
+            Some(io::ErrorKind::AlreadyExists) => sys::MINI_ALREADY_EXISTS,
+            Some(io::ErrorKind::Unsupported) => sys::MINI_UNSUPPORTED,
+            _ => sys::MINI_IO,
+        }
+    }
+
+    fn io_cause(&self) -> Option<&io::Error> {
+        self.cause.as_ref()?.downcast_ref()
     }
 
     pub(crate) fn from_status(status: sys::mini_status, raw: &sys::mini_error) -> Self {
@@ -83,6 +115,11 @@ impl Error {
             sys::MINI_LIMIT => ErrorKind::Limit,
             sys::MINI_CANCELLED => ErrorKind::Cancelled,
             sys::MINI_MEMORY_LIMIT => ErrorKind::MemoryLimit,
+            sys::MINI_NOT_FOUND => ErrorKind::NotFound,
+            sys::MINI_ALREADY_EXISTS => ErrorKind::AlreadyExists,
+            sys::MINI_CONFLICT => ErrorKind::Conflict,
+            sys::MINI_OUTCOME_UNKNOWN => ErrorKind::OutcomeUnknown,
+            sys::MINI_NOT_ALLOWED => ErrorKind::NotAllowed,
             _ => ErrorKind::Other,
         };
         let cause = (kind == ErrorKind::Io && raw.system_error > 0)
@@ -134,14 +171,17 @@ impl From<ArrowError> for Error {
 
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
-        let cause = error.cause.as_ref().and_then(|cause| cause.downcast_ref::<io::Error>());
-        let kind = cause.map(io::Error::kind).unwrap_or(match error.kind {
+        let kind = match error.kind {
+            ErrorKind::Io => error.io_cause().map_or(io::ErrorKind::Other, io::Error::kind),
+            ErrorKind::NotFound => io::ErrorKind::NotFound,
+            ErrorKind::AlreadyExists => io::ErrorKind::AlreadyExists,
+            ErrorKind::NotAllowed => io::ErrorKind::PermissionDenied,
             ErrorKind::InvalidArgument => io::ErrorKind::InvalidInput,
             ErrorKind::Corrupt | ErrorKind::Limit => io::ErrorKind::InvalidData,
             ErrorKind::Unsupported => io::ErrorKind::Unsupported,
             ErrorKind::OutOfMemory | ErrorKind::MemoryLimit => io::ErrorKind::OutOfMemory,
             _ => io::ErrorKind::Other,
-        });
+        };
         io::Error::new(kind, error)
     }
 }

@@ -11,7 +11,10 @@ use crate::convert::{c_path, c_range, receive_ranges, receive_schema};
 use crate::error::check;
 use crate::predicate::Lowered;
 use crate::source::{self, InMemory};
-use crate::{Error, ErrorKind, FileOptions, Predicate, ReadOptions, Result, Scan, Source};
+use crate::{
+    AsyncSource, Error, ErrorKind, FileOptions, Predicate, ReadOptions, Result, Scan, Source,
+    async_source,
+};
 
 /// An open Lance file. It is immutable, many threads may use it at once, and no failed call harms
 /// it. Clones are the same file, and scans keep it open.
@@ -54,6 +57,25 @@ impl File {
     pub fn from_source(source: impl Source + 'static, options: &FileOptions) -> Result<Self> {
         let failures = Arc::<Failures>::default();
         let source = source::export(source, failures.clone())?;
+        Self::take_over(source, failures, options)
+    }
+
+    /// Opens the file behind a source that does not block. This call still waits for its reads, but
+    /// [`Scan::poll_next_batch`] does not.
+    pub fn from_async_source(
+        source: impl AsyncSource + 'static,
+        options: &FileOptions,
+    ) -> Result<Self> {
+        let failures = Arc::<Failures>::default();
+        let source = async_source::export(source, failures.clone());
+        Self::take_over(source, failures, options)
+    }
+
+    fn take_over(
+        source: sys::mini_source,
+        failures: Arc<Failures>,
+        options: &FileOptions,
+    ) -> Result<Self> {
         let mut raw = ptr::null_mut();
         let options = options.raw();
         // SAFETY: the call takes over the source, on failure too.
@@ -81,8 +103,15 @@ impl File {
     pub fn scan(&self, options: &ReadOptions) -> Result<Scan> {
         // SAFETY: the file is open.
         unsafe {
-            Scan::start(self, options, |raw, out, err| sys::mini_file_scan(self.raw, raw, out, err))
+            Scan::start(&self.failures, options, |raw, out, err| {
+                sys::mini_file_scan(self.raw, raw, out, err)
+            })
         }
+    }
+
+    /// The number of rows that a scan would give. It reads only what the filter needs.
+    pub fn count(&self, options: &ReadOptions) -> Result<u64> {
+        self.scan(options)?.count_rows()
     }
 
     /// Reads one range of rows, which must be inside the file.
@@ -95,7 +124,7 @@ impl File {
         let rows: Vec<_> = rows.iter().map(c_range).collect();
         // SAFETY: the file is open, and the ranges are read during the call only.
         unsafe {
-            Scan::start(self, options, |raw, out, err| {
+            Scan::start(&self.failures, options, |raw, out, err| {
                 sys::mini_file_scan_ranges(self.raw, rows.as_ptr(), rows.len(), raw, out, err)
             })
         }
@@ -112,11 +141,11 @@ impl File {
         if (bitmap.len() as u64) < count.div_ceil(8) {
             let message =
                 format!("a bitmap of {} bytes is too short for {count} rows", bitmap.len());
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         // SAFETY: the file is open, and the bitmap has a bit for each row.
         unsafe {
-            Scan::start(self, options, |raw, out, err| {
+            Scan::start(&self.failures, options, |raw, out, err| {
                 sys::mini_file_scan_bitmap(self.raw, c_range(&rows), bitmap.as_ptr(), raw, out, err)
             })
         }
@@ -126,7 +155,7 @@ impl File {
     pub fn take(&self, rows: &[u64], options: &ReadOptions) -> Result<Scan> {
         // SAFETY: the file is open, and the rows are read during the call only.
         unsafe {
-            Scan::start(self, options, |raw, out, err| {
+            Scan::start(&self.failures, options, |raw, out, err| {
                 sys::mini_file_take(self.raw, rows.as_ptr(), rows.len(), raw, out, err)
             })
         }
@@ -153,7 +182,8 @@ impl File {
     }
 
     /// Cuts the rows into `parts` ranges, or one for each row if there are fewer, in which the
-    /// columns of `options` take a similar number of bytes.
+    /// columns of `options` take a similar number of bytes. With a filter it shares out only the
+    /// rows that the statistics leave possible.
     pub fn split(&self, parts: usize, options: &ReadOptions) -> Result<Vec<Range<u64>>> {
         // SAFETY: the file is open, and the options outlive the call.
         options.with_raw(|raw| unsafe {

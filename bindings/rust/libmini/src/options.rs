@@ -5,8 +5,8 @@ use std::{fmt, ptr};
 
 use libmini_sys as sys;
 
-use crate::convert::{c_string, flag, setters};
-use crate::{CancelToken, Context, Result};
+use crate::convert::{CStrings, c_string, flag, setters};
+use crate::{CancelToken, Context, Filter, Result};
 
 /// A version of the Lance file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,13 +67,26 @@ macro_rules! common_methods {
             Self::default()
         }
 
-        /// The memory and threads to use. A read that names none uses its file's.
+        /// The memory and threads to use. A read or change that names none uses that of its file or
+        /// dataset.
         pub fn context(mut self, context: &Context) -> Self {
             self.context = Some(context.clone());
             self
         }
     };
 }
+pub(crate) use common_methods;
+
+macro_rules! cancel_method {
+    () => {
+        /// Lets `token` stop the work.
+        pub fn cancel(mut self, token: &CancelToken) -> Self {
+            self.cancel = Some(token.clone());
+            self
+        }
+    };
+}
+pub(crate) use cancel_method;
 
 /// How to open a [`File`](crate::File). For numbers, 0 means the default. A file that is past one
 /// of the limits gives [`ErrorKind::Limit`](crate::ErrorKind::Limit).
@@ -95,7 +108,7 @@ impl FileOptions {
     setters! {
         /// Whether scans and takes check checksums; `verify` always does. Default: yes.
         checksums: bool;
-        /// Room for the chunk tables and dictionaries kept between takes. Default: 64 MiB.
+        /// Room for the opened pages and statistics kept between reads. Default: 64 MiB.
         cache_bytes: u64;
         /// Limits the metadata. Default: 1 GiB.
         max_metadata_bytes: u64;
@@ -142,9 +155,9 @@ impl Projection {
                 call(&sys::mini_columns { field_ids: ids.as_ptr(), count: ids.len(), ..none })
             }
             Self::Names(names) => {
-                let names = names.iter().map(c_string).collect::<Result<Vec<_>>>()?;
-                let pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-                call(&sys::mini_columns { names: pointers.as_ptr(), count: names.len(), ..none })
+                let names = CStrings::new(names)?;
+                let pointers = names.pointers();
+                call(&sys::mini_columns { names: pointers.as_ptr(), count: pointers.len(), ..none })
             }
         }
     }
@@ -163,6 +176,14 @@ pub struct ReadOptions {
     blobs: Blobs,
     dictionaries: bool,
     field_id_metadata: bool,
+    views: bool,
+    stored_types: bool,
+    json_text: bool,
+    row_ids: bool,
+    row_addresses: bool,
+    filter: Option<Filter>,
+    offset: u64,
+    limit: Option<u64>,
 }
 
 impl ReadOptions {
@@ -181,6 +202,27 @@ impl ReadOptions {
         dictionaries: bool;
         /// Put each field's id in its metadata, as `lance:field_id`, which a writer takes up again.
         field_id_metadata: bool;
+        /// Give strings and binary as `Utf8View` and `BinaryView`.
+        views: bool;
+        /// Give a type that Lance lacks, such as an interval, as the type that it is stored as, and
+        /// JSON as JSONB.
+        stored_types: bool;
+        /// Give a file's JSON columns as text. A dataset's are text by default.
+        json_text: bool;
+        /// Of a dataset, add the column `_rowid`.
+        row_ids: bool;
+        /// Of a dataset, add the column `_rowaddr`.
+        row_addresses: bool;
+        /// The number of rows to pass over, after the filter.
+        offset: u64;
+        /// The most rows to give, after the offset; here 0 means none. Default: all.
+        limit: u64;
+    }
+
+    /// Gives only the rows for which `filter` is true. A take refuses it.
+    pub fn filter(mut self, filter: &Filter) -> Self {
+        self.filter = Some(filter.clone());
+        self
     }
 
     /// Reads only these top-level names or paths, such as `point.x`, in this order. Backticks quote
@@ -197,11 +239,7 @@ impl ReadOptions {
         self
     }
 
-    /// Lets `token` stop the read.
-    pub fn cancel(mut self, token: &CancelToken) -> Self {
-        self.cancel = Some(token.clone());
-        self
-    }
+    cancel_method!();
 
     /// The argument of `call` is valid during that call.
     pub(crate) fn with_raw<T>(
@@ -212,13 +250,21 @@ impl ReadOptions {
             let mut raw = sys::mini_read_options::default();
             raw.context = Context::raw(self.context.as_ref());
             raw.columns = columns;
-            raw.cancel = self.cancel.as_ref().map(CancelToken::raw).unwrap_or_default();
+            raw.cancel = CancelToken::raw(self.cancel.as_ref());
             raw.batch_rows = self.batch_rows;
             raw.batch_bytes = self.batch_bytes;
             raw.read_ahead_bytes = self.read_ahead_bytes;
             raw.blobs = self.blobs as u32;
             raw.flags = flag(self.dictionaries, sys::MINI_READ_DICTIONARIES)
-                | flag(self.field_id_metadata, sys::MINI_READ_FIELD_IDS);
+                | flag(self.field_id_metadata, sys::MINI_READ_FIELD_IDS)
+                | flag(self.views, sys::MINI_READ_VIEWS)
+                | flag(self.stored_types, sys::MINI_READ_STORED_TYPES)
+                | flag(self.json_text, sys::MINI_READ_JSON_TEXT)
+                | flag(self.row_ids, sys::MINI_READ_ROW_ID)
+                | flag(self.row_addresses, sys::MINI_READ_ROW_ADDRESS);
+            raw.filter = self.filter.as_ref().map_or(ptr::null(), Filter::raw);
+            raw.offset = self.offset;
+            raw.limit = self.limit.as_ref().map_or(ptr::null(), ptr::from_ref);
             call(&raw)
         })
     }
@@ -250,7 +296,8 @@ impl WriterOptions {
         compression: Compression;
         /// The level of zstd.
         compression_level: i32;
-        /// Batches are held until they pass this size, and then encoded. Default: 32 MiB.
+        /// Batches are held until they pass this size, and then encoded. Default: 32 MiB, and more
+        /// for a wide table.
         buffer_bytes: u64;
         /// About the most Arrow data in a page. Default: 8 MiB.
         page_bytes: u64;
@@ -269,11 +316,7 @@ impl WriterOptions {
         self
     }
 
-    /// Lets `token` stop the writer.
-    pub fn cancel(mut self, token: &CancelToken) -> Self {
-        self.cancel = Some(token.clone());
-        self
-    }
+    cancel_method!();
 
     pub(crate) fn raw_context(&self) -> *mut sys::mini_context {
         Context::raw(self.context.as_ref())
@@ -292,7 +335,7 @@ impl WriterOptions {
             .collect();
         let mut raw = sys::mini_writer_options::default();
         raw.context = self.raw_context();
-        raw.cancel = self.cancel.as_ref().map(CancelToken::raw).unwrap_or_default();
+        raw.cancel = CancelToken::raw(self.cancel.as_ref());
         raw.hints = hints.as_ptr();
         raw.hint_count = hints.len();
         raw.buffer_bytes = self.buffer_bytes;
@@ -300,7 +343,9 @@ impl WriterOptions {
         raw.format = self.version.map_or(0, |version| version.0);
         raw.compression = self.compression as u32;
         raw.compression_level = self.compression_level;
-        raw.flags = flag(self.checksums == Some(false), sys::MINI_WRITE_NO_CHECKSUMS)
+        // The buffers of a `RecordBatch` cannot change while they are shared.
+        raw.flags = sys::MINI_WRITE_IMMUTABLE_BATCHES
+            | flag(self.checksums == Some(false), sys::MINI_WRITE_NO_CHECKSUMS)
             | flag(self.statistics == Some(false), sys::MINI_WRITE_NO_STATISTICS);
         call(&raw)
     }

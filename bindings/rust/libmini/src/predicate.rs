@@ -1,9 +1,8 @@
 use std::ffi::CString;
-use std::ptr;
 
 use libmini_sys as sys;
 
-use crate::convert::c_string;
+use crate::convert::{c_pointer, c_string};
 use crate::{Result, Value};
 
 /// The field that a [`Predicate`] tests. A string converts to one.
@@ -95,7 +94,7 @@ impl<'a> Lowered<'a> {
     /// Valid while `self` lives.
     pub(crate) fn raw(&self) -> sys::mini_predicate {
         sys::mini_predicate {
-            column: self.name.as_ref().map_or(ptr::null(), |name| name.as_ptr()),
+            column: c_pointer(self.name.as_ref()),
             field_id: self.field_id,
             op: self.of.op,
             values: self.values.as_ptr(),

@@ -31,13 +31,13 @@ impl<W: io::Write + Send> Sink for W {
     }
 }
 
-struct State<S> {
-    sink: S,
+struct State<S: ?Sized> {
+    sink: Box<S>,
     failures: Arc<Failures>,
 }
 
 /// The result owns `sink` until its `close` is called, and must not outlive what that borrows.
-pub(crate) fn export<S: Sink>(sink: S, failures: Arc<Failures>) -> sys::mini_sink {
+pub(crate) fn export<S: Sink + ?Sized>(sink: Box<S>, failures: Arc<Failures>) -> sys::mini_sink {
     let mut raw = sys::mini_sink::default();
     raw.write = Some(write::<S>);
     raw.commit = Some(commit::<S>);
@@ -46,7 +46,7 @@ pub(crate) fn export<S: Sink>(sink: S, failures: Arc<Failures>) -> sys::mini_sin
     raw
 }
 
-unsafe extern "C" fn write<S: Sink>(
+unsafe extern "C" fn write<S: Sink + ?Sized>(
     state: *mut c_void,
     pieces: *const sys::mini_bytes,
     count: usize,
@@ -62,7 +62,7 @@ unsafe extern "C" fn write<S: Sink>(
     }
 }
 
-unsafe extern "C" fn commit<S: Sink>(
+unsafe extern "C" fn commit<S: Sink + ?Sized>(
     state: *mut c_void,
     err: *mut sys::mini_error,
 ) -> sys::mini_status {

@@ -56,6 +56,7 @@ pub struct SourceOptions {
     coalesce_gap: u64,
     max_read_bytes: u64,
     local: bool,
+    concurrent: bool,
 }
 
 impl SourceOptions {
@@ -72,6 +73,20 @@ impl SourceOptions {
         /// A read costs about as much as copying its bytes, so each of the context's threads
         /// reads small pieces just before it decodes them.
         local: bool;
+        /// Reads are slow, so a scan has its context's other threads make them too, while it
+        /// decodes.
+        concurrent: bool;
+    }
+
+    /// A source of `size` bytes with these options, and with no callbacks yet.
+    pub(crate) fn raw(&self, size: u64) -> sys::mini_source {
+        let mut raw = sys::mini_source::default();
+        raw.size = size;
+        raw.coalesce_gap = self.coalesce_gap;
+        raw.max_read_bytes = self.max_read_bytes;
+        raw.flags = flag(self.local, sys::MINI_SOURCE_LOCAL)
+            | flag(self.concurrent, sys::MINI_SOURCE_THREAD_SAFE);
+        raw
     }
 }
 
@@ -139,12 +154,7 @@ pub(crate) fn export<S: Source + 'static>(
     source: S,
     failures: Arc<Failures>,
 ) -> Result<sys::mini_source> {
-    let options = source.options();
-    let mut raw = sys::mini_source::default();
-    raw.size = source.size().map_err(io_failure)?;
-    raw.coalesce_gap = options.coalesce_gap;
-    raw.max_read_bytes = options.max_read_bytes;
-    raw.flags = flag(options.local, sys::MINI_SOURCE_LOCAL);
+    let mut raw = source.options().raw(source.size().map_err(io_failure)?);
     raw.read = Some(read::<S>);
     raw.close = Some(drop_box::<State<S>>);
     raw.state = Box::into_raw(Box::new(State { source, failures })).cast();

@@ -25,10 +25,10 @@ struct State<'a> {
 }
 
 /// The stream is valid during `call`, and need not be released.
-pub(crate) fn lend(
+pub(crate) fn lend<T>(
     reader: &mut dyn RecordBatchReader,
-    call: impl FnOnce(*mut sys::ArrowArrayStream) -> Result<()>,
-) -> Result<()> {
+    call: impl FnOnce(*mut sys::ArrowArrayStream) -> Result<T>,
+) -> Result<T> {
     let mut state = State { reader, schema: None, failure: None, message: CString::default() };
     let mut stream = sys::ArrowArrayStream {
         get_schema: Some(get_schema),
@@ -78,7 +78,7 @@ impl State<'_> {
 /// An exported array does not tell the sizes of its buffers, so one of another type than the schema
 /// says would be read out of bounds.
 fn check_types(batch: &RecordBatch, fields: &Fields) -> Result<()> {
-    let mismatch = |message| Err(Error::new(ErrorKind::InvalidArgument, message));
+    let mismatch = |message| Err(Error::invalid(message));
     if batch.num_columns() != fields.len() {
         let (found, wanted) = (batch.num_columns(), fields.len());
         return mismatch(format!("a batch has {found} columns, but its reader has {wanted}"));

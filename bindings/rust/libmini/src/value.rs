@@ -1,6 +1,6 @@
 use libmini_sys as sys;
 
-use crate::convert::slice_from;
+use crate::convert::{c_bytes, slice_from};
 
 /// A value in a [`Predicate`](crate::Predicate), or a bound of a column. Numbers of any kind may be
 /// compared with a numeric column of any type.
@@ -33,10 +33,8 @@ impl Value {
     /// Valid while `self` lives.
     pub(crate) fn raw(&self) -> sys::mini_value {
         let of = |kind| sys::mini_value { kind, ..Default::default() };
-        let with_bytes = |kind, bytes: &[u8]| sys::mini_value {
-            as_bytes: sys::mini_bytes { data: bytes.as_ptr(), size: bytes.len() },
-            ..of(kind)
-        };
+        let with_bytes =
+            |kind, bytes: &[u8]| sys::mini_value { as_bytes: c_bytes(bytes), ..of(kind) };
         match *self {
             Self::Int(as_int) => sys::mini_value { as_int, ..of(sys::MINI_VALUE_INT) },
             Self::UInt(as_uint) => sys::mini_value { as_uint, ..of(sys::MINI_VALUE_UINT) },

@@ -9,9 +9,10 @@ use arrow_schema::Schema;
 use libmini_sys as sys;
 
 use crate::callback::Failures;
-use crate::convert::{c_path, c_string, flag, string_from};
+use crate::convert::{c_path, c_string, flag};
 use crate::error::check;
-use crate::{CancelToken, Result, Sink, Value, WriterOptions, sink, stream};
+use crate::unfinished::Unfinished;
+use crate::{CancelToken, ColumnStatistics, Result, Sink, WriterOptions, sink, stream};
 
 /// Writes every batch of `reader` to `path`. The file appears whole or not at all.
 pub fn write(
@@ -26,8 +27,8 @@ pub fn write(
 
 /// Writes a file, batch by batch, in bounded memory. `'a` is the life of what its sink borrows.
 ///
-/// Dropping it before [`finish`](Self::finish) discards the file. Once a write has failed, every
-/// later call fails too, so a partial file cannot be finished.
+/// Dropping it before [`finish`](Self::finish) discards the file, with a warning through the `log`
+/// crate. Once a write has failed, every later call fails too, so a partial file cannot be finished.
 #[derive(Debug)]
 #[must_use = "a file that is not finished is discarded"]
 pub struct Writer<'a> {
@@ -36,6 +37,7 @@ pub struct Writer<'a> {
     /// Polled by the library until the writer is closed.
     _cancel: Option<CancelToken>,
     _sink: PhantomData<Box<dyn Sink + 'a>>,
+    unfinished: Unfinished,
 }
 
 // SAFETY: any thread may use a writer, one at a time, and its sink and batches are `Send`.
@@ -69,30 +71,6 @@ pub struct Summary {
     pub columns: Vec<ColumnStatistics>,
 }
 
-/// What a finished file holds in one stored column.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ColumnStatistics {
-    /// Its path, as [`ReadOptions::columns`](crate::ReadOptions::columns) takes it.
-    pub path: String,
-    /// The id of its field.
-    pub field_id: i32,
-    /// Its size in the file.
-    pub bytes: u64,
-    /// Its slots, null ones included. Inside a list they are not rows.
-    pub values: u64,
-    /// How many are null.
-    pub nulls: u64,
-    /// How many are NaN.
-    pub nans: u64,
-    /// A lower bound on the others; `None` without any, without an order, or without statistics.
-    pub min: Option<Value>,
-    /// An upper bound, likewise.
-    pub max: Option<Value>,
-    /// Whether both bounds are values of the column; long strings are cut short.
-    pub exact: bool,
-}
-
 impl Writer<'static> {
     /// Starts a file at `path`. It appears whole or not at all, and until then an older file stays
     /// as it was. A type that the format cannot hold is refused here.
@@ -117,7 +95,7 @@ impl Writer<'static> {
 impl<'a> Writer<'a> {
     /// Starts a file in `sink`. A type that the format cannot hold is refused here.
     pub fn new(sink: impl Sink + 'a, schema: &Schema, options: &WriterOptions) -> Result<Self> {
-        Self::open(schema, options, |failures| Ok(sink::export(sink, failures)))
+        Self::open(schema, options, |failures| Ok(sink::export(Box::new(sink), failures)))
     }
 
     /// The sink is made last, as from then on only the library can close it.
@@ -137,11 +115,13 @@ impl<'a> Writer<'a> {
                 sys::mini_writer_open(&sink, schema, options, &mut raw, err)
             })
         })?;
-        Ok(Self { raw, failures, _cancel: options.cancel.clone(), _sink: PhantomData })
+        let unfinished =
+            Unfinished::new("a Writer was dropped before `finish`: its file is discarded");
+        Ok(Self { raw, failures, _cancel: options.cancel.clone(), _sink: PhantomData, unfinished })
     }
 
-    /// Appends a batch, whose names and types must be the writer's. Its buffers are shared, not
-    /// copied, until its rows are encoded.
+    /// Appends a batch, whose names and types must be the writer's, but for the kind of a string,
+    /// binary or list. Its buffers are shared, not copied, until its rows are encoded.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         self.write_all(RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
     }
@@ -149,17 +129,19 @@ impl<'a> Writer<'a> {
     /// Appends every batch of `reader`, which runs on this thread. If it fails, its `ArrowError`
     /// is the [`source`](std::error::Error::source) of the result.
     pub fn write_all(&mut self, mut reader: impl RecordBatchReader) -> Result<()> {
-        stream::lend(&mut reader, |stream| {
+        let outcome = stream::lend(&mut reader, |stream| {
             // SAFETY: the writer is open, and the stream stays ours.
             self.failures
                 .check(|err| unsafe { sys::mini_writer_write_stream(self.raw, stream, err) })
-        })
+        });
+        self.unfinished.watch(outcome)
     }
 
     /// Encodes the batches held so far. It ends every column's page, so use it sparingly.
     pub fn flush(&mut self) -> Result<()> {
         // SAFETY: the writer is open.
-        self.failures.check(|err| unsafe { sys::mini_writer_flush(self.raw, err) })
+        let outcome = self.failures.check(|err| unsafe { sys::mini_writer_flush(self.raw, err) });
+        self.unfinished.watch(outcome)
     }
 
     /// Adds an entry to the schema's metadata, or replaces one.
@@ -175,7 +157,7 @@ impl<'a> Writer<'a> {
     pub fn add_buffer(&mut self, bytes: &[u8]) -> Result<u32> {
         let mut index = 0;
         // SAFETY: the writer is open, and the bytes outlive the call.
-        self.failures.check(|err| unsafe {
+        let outcome = self.failures.check(|err| unsafe {
             sys::mini_writer_add_buffer(
                 self.raw,
                 bytes.as_ptr().cast(),
@@ -183,8 +165,8 @@ impl<'a> Writer<'a> {
                 &mut index,
                 err,
             )
-        })?;
-        Ok(index)
+        });
+        self.unfinished.watch(outcome).map(|()| index)
     }
 
     /// How far it is.
@@ -202,7 +184,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes what is held and the metadata, and commits the sink.
-    pub fn finish(self) -> Result<Summary> {
+    pub fn finish(mut self) -> Result<Summary> {
+        self.unfinished.settle();
         // SAFETY: the writer is open.
         self.failures.check(|err| unsafe { sys::mini_writer_finish(self.raw, err) })?;
         let info = self.info();
@@ -214,13 +197,10 @@ impl<'a> Writer<'a> {
     fn statistics(&self, column: u32) -> Result<ColumnStatistics> {
         let mut raw = sys::mini_column_statistics::default();
         // SAFETY: the writer is open, which keeps the pointers valid, and `raw` has its size set.
-        let (path, min, max) = unsafe {
+        unsafe {
             check(|err| sys::mini_writer_statistics(self.raw, column, &mut raw, err))?;
-            (string_from(raw.path), Value::from_raw(&raw.min), Value::from_raw(&raw.max))
-        };
-        let sys::mini_column_statistics { field_id, bytes, values, nulls, nans, exact, .. } = raw;
-        let exact = exact != 0;
-        Ok(ColumnStatistics { path, field_id, bytes, values, nulls, nans, min, max, exact })
+            Ok(ColumnStatistics::from_raw(&raw))
+        }
     }
 }
 

@@ -227,3 +227,34 @@ fn a_failing_reader_is_the_cause_and_nothing_is_written() {
     Mood::Panics.check(&write(|| panic!("on purpose")));
     assert_eq!(std::fs::read_dir(folder).unwrap().count(), 0);
 }
+
+#[test]
+fn the_kinds_that_a_store_may_give_stay_io_for_a_file() {
+    struct Broken(io::ErrorKind);
+    impl Source for Broken {
+        fn size(&self) -> io::Result<u64> {
+            Ok(1000)
+        }
+
+        fn read_at(&self, _: u64, _: &mut [u8]) -> io::Result<()> {
+            Err(self.0.into())
+        }
+    }
+    impl Sink for Broken {
+        fn append(&mut self, _: &[&[u8]]) -> io::Result<()> {
+            Ok(())
+        }
+
+        fn commit(&mut self) -> io::Result<()> {
+            Err(self.0.into())
+        }
+    }
+    for kind in [io::ErrorKind::NotFound, io::ErrorKind::AlreadyExists, io::ErrorKind::Unsupported]
+    {
+        let read = File::from_source(Broken(kind), &FileOptions::new()).unwrap_err();
+        let writer = Writer::new(Broken(kind), &table(1).schema(), &WriterOptions::new());
+        for error in [read, writer.unwrap().finish().unwrap_err()] {
+            assert_eq!((error.kind(), io::Error::from(error).kind()), (ErrorKind::Io, kind));
+        }
+    }
+}

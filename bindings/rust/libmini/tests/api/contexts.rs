@@ -93,3 +93,34 @@ fn a_token_stops_scans_writers_and_verification() {
     assert_eq!(scan.next_batch().unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(writer.finish().unwrap_err().kind(), ErrorKind::Cancelled);
 }
+
+#[test]
+fn a_shared_allocator_lives_until_its_last_block() {
+    let allocator = Arc::new(Counting(AtomicUsize::new(0)));
+    let watched = Arc::downgrade(&allocator);
+    let context = Context::builder().shared_allocator(allocator).build().unwrap();
+    let options = ReadOptions::new().context(&context);
+    let batch = file_of(&table(1000)).scan(&options).unwrap().next_batch().unwrap();
+    drop((options, context));
+    assert!(watched.upgrade().unwrap().0.load(Relaxed) > 8000);
+    assert_eq!(batch, Some(table(1000)));
+    drop(batch);
+    assert_eq!(watched.strong_count(), 0);
+}
+
+#[test]
+fn a_shared_executor_lives_as_long_as_anything_can_call_it() {
+    let (sender, queue) = std::sync::mpsc::channel();
+    let spawn = Arc::new(move |task| sender.send(task).unwrap());
+    let watched = Arc::downgrade(&spawn);
+    let owner = Context::builder().threads(4).shared_executor(spawn).build().unwrap();
+    let sharer = Context::builder().share_threads(&owner).memory_limit(1 << 30).build().unwrap();
+    let batch = table(100_000);
+    let scan = file_of(&batch).scan(&ReadOptions::new().context(&sharer)).unwrap();
+    drop((owner, sharer));
+    assert_yields(scan, &batch);
+    let late: Vec<Task> = queue.try_iter().collect();
+    assert!(!late.is_empty());
+    late.into_iter().for_each(Task::run);
+    assert_eq!(watched.strong_count(), 0);
+}

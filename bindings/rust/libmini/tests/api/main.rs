@@ -2,7 +2,13 @@
 
 mod callbacks;
 mod contexts;
+mod datasets;
+mod filters;
+#[cfg(feature = "object_store")]
+mod objects;
+mod polling;
 mod reading;
+mod stores;
 mod writing;
 
 use std::path::{Path, PathBuf};
@@ -33,7 +39,16 @@ fn table(rows: i64) -> RecordBatch {
     .unwrap()
 }
 
-fn reader_of(batch: &RecordBatch) -> impl RecordBatchReader {
+/// Rows of the same table.
+fn rows(range: std::ops::Range<usize>) -> impl RecordBatchReader {
+    reader_of(&table(range.end as i64).slice(range.start, range.len()))
+}
+
+fn filtered(text: &str) -> libmini::ReadOptions {
+    libmini::ReadOptions::new().filter(&text.parse().unwrap())
+}
+
+fn reader_of(batch: &RecordBatch) -> impl RecordBatchReader + use<> {
     RecordBatchIterator::new([Ok(batch.clone())], batch.schema())
 }
 
@@ -70,6 +85,12 @@ fn assert_yields(reader: impl RecordBatchReader, expected: &RecordBatch) {
     assert_eq!(row, expected.num_rows());
 }
 
+/// A dataset that pylance wrote.
+fn golden(name: &str) -> PathBuf {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+    root.join("tests/golden/datasets/lance-15.0.0").join(name)
+}
+
 fn empty_folder(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if folder.exists() {
@@ -86,5 +107,7 @@ fn types_cross_threads_as_the_header_allows() {
     shared::<(File, Scan, libmini::Error, libmini::Predicate, libmini::CancelToken)>();
     shared::<(libmini::Context, libmini::ContextBuilder)>();
     shared::<(FileOptions, libmini::ReadOptions, WriterOptions)>();
-    moved::<(Writer, libmini::Task)>();
+    shared::<(libmini::Dataset, libmini::Location, libmini::Filter, libmini::ChangeOptions)>();
+    shared::<(libmini::PendingRead, libmini::PendingOpen)>();
+    moved::<(Writer, libmini::DatasetWriter, libmini::Task)>();
 }

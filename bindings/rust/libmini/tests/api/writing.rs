@@ -1,7 +1,8 @@
+use std::cell::RefCell;
 use std::fs;
 
 use libmini::arrow_array::builder::{Int32Builder, MapBuilder, StringBuilder};
-use libmini::arrow_schema::{IntervalUnit, Schema};
+use libmini::arrow_schema::{Schema, UnionFields, UnionMode};
 use libmini::{Compression, ErrorKind, Layout, ReadOptions, Value, Version};
 
 use super::*;
@@ -118,8 +119,8 @@ fn options_reach_the_file() {
 
 #[test]
 fn an_unsupported_type_is_refused_by_name() {
-    let schema =
-        Schema::new(vec![Field::new("gap", DataType::Interval(IntervalUnit::DayTime), true)]);
+    let union = DataType::Union(UnionFields::empty(), UnionMode::Dense);
+    let schema = Schema::new(vec![Field::new("gap", union, true)]);
     let error = Writer::new(Vec::new(), &schema, &WriterOptions::new()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
     assert!(error.to_string().contains("gap"), "{error}");
@@ -167,4 +168,65 @@ fn a_batch_of_another_type_fails_the_writer() {
         assert!(error.to_string().contains("id"), "{error}");
         assert!(writer.write(&wide).is_err() && writer.finish().is_err());
     }
+}
+
+#[test]
+fn a_batch_is_kept_in_place_of_a_copy() {
+    let batch = table(10_000).project(&[0]).unwrap();
+    let owners = || batch["id"].as_primitive::<Int64Type>().values().inner().strong_count();
+    let mut writer = Writer::new(Vec::new(), &batch.schema(), &WriterOptions::new()).unwrap();
+    writer.write(&batch).unwrap();
+    assert!(owners() > 1);
+    writer.finish().unwrap();
+    assert_eq!(owners(), 1);
+}
+
+#[test]
+fn read_flags_choose_the_types() {
+    let months = Arc::new(IntervalYearMonthArray::from(vec![1, 14])) as ArrayRef;
+    let names = Arc::new(StringArray::from(vec!["a", "longer than a view holds"])) as ArrayRef;
+    let batch = RecordBatch::try_from_iter([("gap", months), ("name", names)]).unwrap();
+    let file = file_of(&batch);
+    assert_yields(file.scan(&ReadOptions::new()).unwrap(), &batch);
+    let options = ReadOptions::new().views(true).stored_types(true);
+    let read = file.scan(&options).unwrap().next_batch().unwrap().unwrap();
+    assert_eq!(read["gap"].as_primitive::<Int32Type>().values(), &[1, 14]);
+    assert_eq!(read["name"].as_string_view().value(1), "longer than a view holds");
+    read["name"].to_data().validate_full().unwrap();
+}
+
+thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+
+struct Logger;
+
+impl log::Log for Logger {
+    fn enabled(&self, _: &log::Metadata) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record) {
+        WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string()));
+    }
+
+    fn flush(&self) {}
+}
+
+#[test]
+fn only_a_writer_that_is_dropped_unawares_warns() {
+    log::set_logger(&Logger).unwrap();
+    log::set_max_level(log::LevelFilter::Warn);
+    let batch = table(10);
+    let start = || Writer::new(Vec::new(), &batch.schema(), &WriterOptions::new()).unwrap();
+    start().finish().unwrap();
+    start().write(&batch.project(&[0]).unwrap()).unwrap_err();
+    assert!(WARNINGS.take().is_empty());
+
+    start().write(&batch).unwrap();
+    let (folder, options) = (empty_folder("dropped"), Default::default());
+    let writer =
+        libmini::DatasetWriter::open(&folder, &batch.schema(), Default::default(), &options);
+    writer.unwrap().write(&batch).unwrap();
+    let warnings = WARNINGS.take();
+    assert!(warnings.len() == 2 && warnings.iter().all(|text| text.contains("discarded")));
+    assert_eq!(libmini::Dataset::open(&folder).unwrap_err().kind(), ErrorKind::NotFound);
 }

@@ -1,0 +1,88 @@
+/* Guesses how many distinct values a page has, so that a search in vain is never begun.
+ *
+ * Values are sampled at random places and counted by fingerprint. If many were seen exactly once
+ * and few twice, many more were not seen at all: about once^2 / (2 * twice). That is the estimator
+ * of Chao, "Nonparametric estimation of the number of classes in a population" (1984), and it holds
+ * up when a few values are very common. By the birthday bound, a sample of 8 * sqrt(n) meets some
+ * 32 repeats among n values, which is enough to tell n from twice as many. */
+#include "base/hash.h"
+#include "codec/distinct.h"
+
+enum { HASHED_END_BYTES = 128, STAGED_SAMPLES = 32 };
+
+/* A long value is judged by its two ends; a false match only costs a needless search. */
+static uint64_t sample_hash(mini_bytes value) {
+  if (value.size <= 2 * (size_t)HASHED_END_BYTES) return mini_hash_bytes(value.data, value.size);
+  return mini_hash_mix(
+      mini_hash_bytes(value.data, HASHED_END_BYTES) + value.size,
+      mini_hash_bytes(value.data + value.size - HASHED_END_BYTES, HASHED_END_BYTES));
+}
+
+/* Finds some samples, from number `first` on, together, so that their cache misses overlap. */
+static void fetch_samples(const mini_view *values, uint64_t first, mini_bytes *out) {
+  for (uint64_t i = 0; i < STAGED_SAMPLES; i++) {
+    uint64_t slot = (mini_hash_mix(mini_hash_mix(first + i, 0), 0) >> 32) * values->length >> 32;
+    out[i] = mini_view_bytes(values, slot);
+    __builtin_prefetch(out[i].data);
+  }
+}
+
+mini_status mini_tally_begin(mini_tally *tally, mini_buffer *table, uint64_t samples) {
+  uint64_t slots = mini_floor_pow2(samples) * 8;
+  table->size = 0;
+  MINI_TRY(mini_buffer_append_zeros(table, slots * sizeof(uint32_t)));
+  *tally = (mini_tally){.slots = (uint32_t *)(void *)table->data, .mask = slots - 1};
+  return MINI_OK;
+}
+
+/* Each slot is a fingerprint with, in its low two bits, how often it was seen, up to 3. */
+void mini_tally_add(mini_tally *tally, mini_bytes value) {
+  uint64_t hash = sample_hash(value);
+  uint32_t *slots = tally->slots;
+  uint32_t print = (uint32_t)(hash >> 32) & ~3U;
+  uint64_t at = hash & tally->mask;
+  while (slots[at] && (slots[at] & ~3U) != print) at = (at + 1) & tally->mask;
+  uint32_t seen = slots[at] & 3;
+  tally->more_than[seen]++;
+  slots[at] = print | (seen + (seen < 3));
+}
+
+uint64_t mini_tally_estimate(const mini_tally *tally) {
+  uint64_t once = tally->more_than[0] - tally->more_than[1];
+  uint64_t twice = tally->more_than[1] - tally->more_than[2];
+  return tally->more_than[0] + once * once / (2 * twice + 2);
+}
+
+/* The places depend only on the number of values, so equal input gives an equal guess. */
+static mini_status estimate(mini_workspace *work, const mini_view *values, uint64_t samples,
+                            uint64_t *items) {
+  *items = 0;
+  mini_tally tally;
+  MINI_TRY(mini_tally_begin(&tally, &work->scratch[MINI_SCRATCH_TRIAL], samples));
+  mini_bytes staged[STAGED_SAMPLES];
+  for (uint64_t i = 0; i < samples; i++) {
+    if (i % STAGED_SAMPLES == 0) fetch_samples(values, i, staged);
+    mini_tally_add(&tally, staged[i % STAGED_SAMPLES]);
+    if (i == 255 && tally.more_than[0] - tally.more_than[1] < 32)
+      return MINI_OK; /* hardly anything is new */
+  }
+  *items = mini_tally_estimate(&tally);
+  return MINI_OK;
+}
+
+mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *values, uint64_t most,
+                                     bool *few) {
+  uint64_t samples = 64;
+  while (samples * samples < 64 * most) samples += samples / 8;
+  uint64_t items = 0;
+  /* With a lower limit the search itself would end as soon. */
+  if (most > samples) MINI_TRY(estimate(work, values, samples, &items));
+  /* A few hundred common values among unique ones make the guess too low. Where a search in vain
+   * would be dear, a larger sample sees those too often to be misled. */
+  uint64_t limit = most + most / 4;
+  if (items <= limit && items > most / 4 && most > 16 * samples) {
+    MINI_TRY(estimate(work, values, 4 * samples, &items));
+  }
+  *few = items <= limit;
+  return MINI_OK;
+}

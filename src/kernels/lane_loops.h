@@ -1,0 +1,58 @@
+/* Loops for instruction sets that can turn lanes into bits, and move lanes by bits. Their files
+ * include this after loops.h, having defined:
+ *   lanes_in_range(at, low, span, width)   a bit for each word of one register, as in_range() gives
+ *   COMPACTED_LANES(width)                 how many words the next one takes
+ *   compact_lanes(at, keep, out, width)    copies those whose bits are set, and may fill the rest
+ */
+
+KERNEL_INLINE void in_range_words(const uint8_t *words, size_t count, uint64_t low, uint64_t span,
+                                  uint64_t *bits, size_t width) {
+  size_t lanes = VECTOR_BYTES / width;
+  size_t whole = count / 64;
+  for (size_t i = 0; i < whole; i++, words += 64 * width) {
+    uint64_t word = 0;
+    UNROLLED for (size_t lane = 0; lane < 64; lane += lanes) {
+      word |= lanes_in_range(words + lane * width, low, span, width) << lane;
+    }
+    bits[i] = word;
+  }
+  if (count % 64 == 0) return;
+  bits[whole] = 0;
+  for (size_t lane = 0; lane < count % 64; lane += lanes) {
+    bits[whole] |= lanes_in_range(words + lane * width, low, span, width) << lane;
+  }
+  mini_mask_trim(bits, count);
+}
+
+KERNEL void in_range(const uint8_t *words, size_t count, size_t width, uint64_t low, uint64_t span,
+                     uint64_t *bits) {
+  MINI_FOR_WIDTH(width, in_range_words(words, count, low, span, bits, W));
+}
+
+KERNEL void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
+  in_range_words((const uint8_t *)levels, mini_round_up(count, 64), 0, most, bits, sizeof *levels);
+  mini_mask_trim(bits, count);
+}
+
+KERNEL_INLINE void compact_words(const uint8_t *words, size_t count, const uint64_t *keep,
+                                 uint8_t *out, size_t width) {
+  size_t lanes = COMPACTED_LANES(width);
+  for (; count >= 64; count -= 64, keep++) {
+    uint64_t word = *keep;
+    UNROLLED for (size_t lane = 0; lane < 64; lane += lanes, words += lanes * width) {
+      uint64_t some = word >> lane & mini_low_bits(lanes);
+      compact_lanes(words, some, out, width);
+      out += ones(some) * width;
+    }
+  }
+  for (size_t lane = 0; lane < count; lane += lanes, words += lanes * width) {
+    uint64_t some = *keep >> lane & mini_low_bits(lanes);
+    compact_lanes(words, some, out, width);
+    out += ones(some) * width;
+  }
+}
+
+KERNEL void compact(const uint8_t *words, size_t count, const uint64_t *keep, size_t width,
+                    uint8_t *out) {
+  MINI_FOR_WIDTH(width, compact_words(words, count, keep, out, W));
+}

@@ -1,0 +1,76 @@
+/* Loops that turn masks over entries into Arrow's bitmaps and offsets. Part of loops.h. */
+
+MINI_INLINE uint64_t ones(uint64_t word) { return (uint64_t)__builtin_popcountll(word); }
+
+KERNEL uint64_t mask_count(const uint64_t *mask, size_t words) {
+  uint64_t set = 0;
+  for (size_t i = 0; i < words; i++) set += ones(mask[i]);
+  return set;
+}
+
+KERNEL uint64_t mask_select(const uint64_t *mask, size_t words, uint64_t skip) {
+  for (size_t i = 0; i < words; i++) {
+    uint64_t word = mask[i];
+    if (skip >= ones(word)) {
+      skip -= ones(word);
+      continue;
+    }
+    for (; skip > 0; skip--) word &= word - 1;
+    return 64 * i + (uint64_t)__builtin_ctzll(word);
+  }
+  return 64 * words;
+}
+
+KERNEL void mask_compress(const void *mask, const uint64_t *keep, size_t words, uint64_t *out) {
+  uint64_t filled = 0;
+  *out = 0;
+  for (size_t i = 0; i < words; i++) {
+    uint64_t packed = EXTRACT_BITS(mini_load64((const uint8_t *)mask + 8 * i), keep[i]);
+    uint64_t used = filled % 64;
+    out[filled / 64] |= packed << used;
+    out[filled / 64 + 1] = packed >> 1 >> (63 - used);
+    filled += ones(keep[i]);
+  }
+}
+
+KERNEL void mask_expand(const void *bits, const uint64_t *places, size_t words, uint64_t *out) {
+  uint64_t used = 0;
+  for (size_t i = 0; i < words; i++) {
+    uint64_t place = places[i];
+    out[i] = DEPOSIT_BITS(mini_bits_load(bits, used), place);
+    used += ones(place);
+  }
+}
+
+MINI_INLINE void offsets_of_width(const uint64_t *lists, const uint64_t *items, size_t words,
+                                  uint64_t first, size_t width, uint8_t *out) {
+  for (size_t i = 0; i < words; i++) {
+    uint64_t starts = lists[i];
+    uint64_t inside = items[i];
+    if (starts == UINT64_MAX && inside == 0) { /* the common word of a sparse column */
+      for (size_t j = 0; j < 64; j++) mini_store_uint(out + j * width, width, first);
+      out += 64 * width;
+      continue;
+    }
+    /* Eight at a time, overshooting, so that the loop's end is easier to predict. */
+    uint8_t *at = out;
+    out += ones(starts) * width;
+    while (starts) {
+#pragma GCC unroll 8
+      for (size_t j = 0; j < 8; j++, at += width) {
+        mini_store_uint(at, width, first + ones(inside & (starts - 1) & ~starts));
+        starts &= starts - 1;
+      }
+    }
+    first += ones(inside);
+  }
+}
+
+KERNEL void mask_offsets(const uint64_t *lists, const uint64_t *items, size_t words, uint64_t first,
+                         size_t width, uint8_t *out) {
+  if (width == 4) {
+    offsets_of_width(lists, items, words, first, 4, out);
+  } else {
+    offsets_of_width(lists, items, words, first, 8, out);
+  }
+}
