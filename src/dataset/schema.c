@@ -5,6 +5,7 @@
 #include "arrow/original.h"
 #include "base/error.h"
 #include "base/sort.h"
+#include "dataset/order_note.h"
 #include "meta/storage.h"
 
 enum { DESCRIPTOR_PARTS = 5 };
@@ -118,6 +119,7 @@ mini_status mini_dataset_fields_init(mini_dataset_fields *out, const mini_manife
                                      mini_error *err) {
   *out = (mini_dataset_fields){0};
   MINI_TRY(mini_schema_parse(manifest->schema, options, arena, &out->recorded, err));
+  mini_read_order_notes(out->recorded.root, mini_order_notes_hold(manifest));
   uint64_t count = count_nodes(out->recorded.root) + MINI_SYSTEM_COLUMNS;
   mini_field *nodes = mini_arena_alloc(arena, count * sizeof *nodes);
   if (!nodes) return mini_arena_failure(arena);

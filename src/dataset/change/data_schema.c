@@ -2,6 +2,7 @@
 
 #include "arrow/original.h"
 #include "arrow/schema.h"
+#include "dataset/order_note.h"
 #include "meta/storage.h"
 
 /* ---- Fields ---- */
@@ -56,9 +57,11 @@ static bool is_blob_struct(const mini_field *field) {
   return field->kind == MINI_KIND_STRUCT && mini_field_marked_blob(field);
 }
 
-static mini_status parse(mini_change *change, mini_bytes message, mini_parsed_schema *out) {
+static mini_status parse(mini_change *change, mini_bytes message, bool keeps_order,
+                         mini_parsed_schema *out) {
   MINI_TRY(mini_schema_parse(message, &change->repository->file_options, &change->arena, out,
                              change->err));
+  mini_read_order_notes(out->root, keeps_order);
   mini_schema_choose_types(out->root, MINI_READ_JSON_TEXT); /* so that text is cast to JSONB */
   return MINI_OK;
 }
@@ -78,17 +81,17 @@ static mini_status leave_out_blobs(mini_change *change, mini_data_schema *schema
   mini_bytes message;
   MINI_TRY(mini_packer_keep(&rest, &change->arena, &message));
   mini_parsed_schema parsed;
-  MINI_TRY(parse(change, message, &parsed));
+  MINI_TRY(parse(change, message, schema->keeps_order, &parsed));
   schema->written = parsed.root;
   return MINI_OK;
 }
 
 mini_status mini_data_schema_parse(mini_change *change, mini_bytes message, uint32_t format,
-                                   mini_data_schema *out) {
+                                   bool keeps_order, mini_data_schema *out) {
   message.data = mini_arena_copy(&change->arena, message.data, message.size);
   if (!message.data) return mini_arena_failure(&change->arena);
-  *out = (mini_data_schema){.message = message, .format = format};
-  MINI_TRY(parse(change, message, &out->fields));
+  *out = (mini_data_schema){.message = message, .format = format, .keeps_order = keeps_order};
+  MINI_TRY(parse(change, message, keeps_order, &out->fields));
   out->written = out->fields.root;
   return mini_field_search(out->written, is_blob_struct) ? leave_out_blobs(change, out) : MINI_OK;
 }
@@ -117,7 +120,9 @@ mini_status mini_data_schema_of(mini_change *change, const mini_dataset *dataset
                                 mini_data_schema *out) {
   uint32_t format = 0;
   MINI_TRY(mini_choose_format(change, dataset, false, &format));
-  return mini_data_schema_parse(change, dataset->manifest.schema, format, out);
+  const mini_manifest *manifest = &dataset->manifest;
+  return mini_data_schema_parse(change, manifest->schema, format, mini_order_notes_hold(manifest),
+                                out);
 }
 
 /* Whatever ids the host's metadata asks for, a dataset hands out its own. */
@@ -170,7 +175,7 @@ static mini_status serialize(mini_change *change, const mini_field *root, uint32
                 MANIFEST_SCHEMA_METADATA);
   mini_status status = plain.status;
   if (status == MINI_OK)
-    status = mini_data_schema_parse(change, mini_packer_view(&plain), format, out);
+    status = mini_data_schema_parse(change, mini_packer_view(&plain), format, true, out);
   mini_packer_free(&plain);
   mini_buffer_free(&whole);
   return status;
@@ -186,6 +191,7 @@ mini_status mini_data_schema_new(mini_change *change, const struct ArrowSchema *
   uint32_t columns = 0;
   MINI_TRY(mini_schema_import(schema, arena, &root, err));
   MINI_TRY(mini_schema_store_json(root, arena));
+  MINI_TRY(mini_write_order_notes(root, arena));
   MINI_TRY(mini_schema_prepare(root, format, arena, &columns, err));
   MINI_TRY(mini_field_index_names(root, arena));
   MINI_TRY(check_storable(root, format, err));

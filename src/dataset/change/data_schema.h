@@ -10,13 +10,14 @@ typedef struct mini_data_schema {
   mini_parsed_schema fields; /* that message, parsed */
   const mini_field *written; /* the same less the columns that libmini cannot write */
   uint32_t format;           /* MINI_FORMAT_* of the files */
+  bool keeps_order;          /* see dataset/order_note.h */
 } mini_data_schema;
 
 /* All of these put what they make in the change's arena. */
 
 /* From a Schema message, which is copied. */
 mini_status mini_data_schema_parse(mini_change *change, mini_bytes message, uint32_t format,
-                                   mini_data_schema *out);
+                                   bool keeps_order, mini_data_schema *out);
 
 /* For more rows of a dataset. */
 mini_status mini_data_schema_of(mini_change *change, const mini_dataset *dataset,

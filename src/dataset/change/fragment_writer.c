@@ -4,6 +4,7 @@
 
 #include "arrow/import.h"
 #include "arrow/schema.h"
+#include "dataset/order_note.h"
 #include "write/writer.h"
 
 /* ---- Slices of a batch ---- */
@@ -68,6 +69,8 @@ static mini_status choose_name(mini_fragment_writer *writer) {
   for (size_t bit = 0; bit < 24; bit++) *at++ = mini_bit(bytes, bit) ? '1' : '0';
   for (size_t i = 3; i < sizeof bytes; i++) at += snprintf(at, 3, "%02x", bytes[i]);
   memcpy(at, ".lance", sizeof ".lance");
+  if (writer->schema->keeps_order)
+    memcpy(at + sizeof ".lance" - sizeof MINI_ORDER_MARK, MINI_ORDER_MARK, sizeof MINI_ORDER_MARK);
   return MINI_OK;
 }
 

@@ -87,7 +87,7 @@ static mini_status join_schema(joiner *self, const receipt *next) {
     return MINI_OK;
   }
   mini_data_schema *schema = &self->schemas[self->addition->schema_count++];
-  MINI_TRY(mini_data_schema_parse(self->change, message, (uint32_t)format, schema));
+  MINI_TRY(mini_data_schema_parse(self->change, message, (uint32_t)format, true, schema));
   if (schema->fields.field_count > 0 && (format == MINI_FORMAT_2_1 || format == MINI_FORMAT_2_2))
     return MINI_OK;
   return mini_fail(self->change->err, MINI_INVALID_ARGUMENT, "receipt %zu is malformed",
