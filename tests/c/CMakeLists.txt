@@ -15,6 +15,11 @@ foreach(test IN LISTS tests)
   set_tests_properties(${test} PROPERTIES TIMEOUT 600)
 endforeach()
 
+# The promise on stack use is for optimised builds without sanitizers.
+if(MINI_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL "Release")
+  set_tests_properties(test_stack PROPERTIES DISABLED TRUE)
+endif()
+
 # The C examples of docs/c.md, joined in their order, are one program that checks its results.
 set(page ${PROJECT_SOURCE_DIR}/docs/c.md)
 set(program ${CMAKE_CURRENT_BINARY_DIR}/manual.c)
