@@ -13,6 +13,8 @@
  *    pointer to options may be NULL. Options, and what they point to, are read during the call
  *    only, unless a comment says otherwise. An older library refuses a member that it does not know
  *    unless it is zero (MINI_UNSUPPORTED), and fills in a result only as far as both sides know it.
+ *  - A result that the library allocates, and lists by pointers, may gain members too. Every other
+ *    struct is a plain value, and never changes.
  *  - Handles and `out` pointers must not be NULL, unless a comment says otherwise.
  *  - Functions that close, release or free accept NULL.
  *  - The library has no global state, starts no thread unasked, never prints, never aborts on bad
@@ -122,7 +124,7 @@ enum {
   MINI_CANCELLED = 7,
   MINI_MEMORY_LIMIT = 8,     /* the context's memory limit is spent */
   MINI_NOT_READY = 9,        /* no failure: mini_scan_poll() is waiting for reads */
-  MINI_NOT_FOUND = 10,       /* a store has no such path, or a dataset no such version */
+  MINI_NOT_FOUND = 10,       /* no such dataset, version, tag, branch or object in a store */
   MINI_ALREADY_EXISTS = 11,  /* a path, dataset or tag that had to be new is not */
   MINI_CONFLICT = 12,        /* another writer's commit came first, and this one was not made */
   MINI_OUTCOME_UNKNOWN = 13, /* a store cannot tell whether a write took effect */
@@ -265,7 +267,7 @@ typedef struct mini_request {
   size_t struct_size;
   const mini_read *reads; /* as for a source's `read` */
   size_t count;           /* never 0 */
-  void *tag;              /* from the options of the scan that it serves, or NULL */
+  void *user_data;        /* from the options of the scan that it serves, or NULL */
 } mini_request;
 
 /* Reports read number `index` as filled, or as failed with a status and perhaps a message; `err`
@@ -289,8 +291,8 @@ typedef struct mini_source {
   uint64_t flags;             /* MINI_SOURCE_* */
   /* May be NULL; if it is set, `read` may be NULL. Starts a round trip, of which any number may be
    * pending. It is called as `read` would be, and reports through mini_request_done(). It may
-   * report before it returns, so a source that blocks can use it to see each request's `tag`. A
-   * local source's `read` is preferred to it. */
+   * report before it returns, so a source that blocks can use it to see each request's `user_data`.
+   * A local source's `read` is preferred to it. */
   void (*submit)(void *state, mini_request *request);
   /* May be NULL. The request is no longer wanted: report its reads soon, as MINI_CANCELLED if they
    * are not done. It is called as `submit` is, at most once for a request. It may run at the same
@@ -346,9 +348,9 @@ enum {
 typedef struct mini_open_request {
   size_t struct_size;
   const char *path;
-  uint64_t size;  /* as the dataset records it, which saves asking; or MINI_SIZE_UNKNOWN */
-  uint64_t flags; /* MINI_OPEN_* */
-  void *tag;      /* from the options of the scan that it serves, or NULL */
+  uint64_t size;   /* as the dataset records it, which saves asking; or MINI_SIZE_UNKNOWN */
+  uint64_t flags;  /* MINI_OPEN_* */
+  void *user_data; /* from the options of the scan that it serves, or NULL */
 } mini_open_request;
 
 /* Ends a request that a store's `submit_open` was given, once, from any thread: with MINI_OK and a
@@ -495,6 +497,7 @@ typedef struct mini_file mini_file;
  * there are also over 16,000 global buffers, or over 1,000 in a local source. */
 MINI_API mini_status mini_file_open(const mini_source *source, const mini_file_options *options,
                                     mini_file **out, mini_error *err);
+/* The same with mini_source_from_path(). A path that is not there gives MINI_IO, with ENOENT. */
 MINI_API mini_status mini_file_open_path(const char *path, const mini_file_options *options,
                                          mini_file **out, mini_error *err);
 MINI_API mini_file *mini_file_retain(mini_file *file); /* returns `file` */
@@ -586,7 +589,7 @@ typedef struct mini_read_options {
   const mini_filter *filter; /* only the rows for which it is true; NULL: all. Not for a take */
   uint64_t offset;           /* rows to pass over, after the filter */
   const uint64_t *limit;     /* most rows to give, after the offset; NULL: all */
-  void *tag;                 /* the host's: each request that this read makes carries it */
+  void *user_data;           /* the host's: each request that this read makes carries it */
 } mini_read_options;
 
 /* A cursor that yields batches. One thread may use it at a time, but any may cancel it. */
@@ -956,14 +959,14 @@ typedef struct mini_checkout {
   uint64_t version;   /* 0: the latest */
   const char *branch; /* NULL or "main": the main one */
   const char *tag;    /* in place of `version`; a tag knows its branch */
-  mini_bytes split;   /* in place of all three: the version that this split was made of */
+  mini_bytes split;   /* in place of all three: a split's token, for the version it was made of */
 } mini_checkout;
 
 /* Where a dataset names `from`, or anything below it, `to` is read instead. */
-typedef struct mini_path_mapping {
+typedef struct mini_moved_path {
   const char *from;
   const char *to;
-} mini_path_mapping;
+} mini_moved_path;
 
 typedef struct mini_dataset_options {
   size_t struct_size;
@@ -976,9 +979,9 @@ typedef struct mini_dataset_options {
   /* Clones, branches and blobs can name files anywhere. Reading one that is neither inside the
    * dataset nor in these gives MINI_NOT_ALLOWED. */
   mini_paths allow_paths;
-  const mini_path_mapping *mappings; /* for files that have moved; the first that fits is used, and
-                                        its result must be allowed like any other path */
-  size_t mapping_count;
+  /* The first that fits is used, and its result must be allowed like any other path. */
+  const mini_moved_path *moved_paths;
+  size_t moved_path_count;
   uint64_t max_open_files; /* kept open between reads; 0: 64 of a local store, else 1,024 */
 } mini_dataset_options;
 
@@ -1023,9 +1026,10 @@ MINI_API mini_status mini_dataset_schema(mini_dataset *dataset, struct ArrowSche
  * These flags of mini_read_options add two of them after the other columns. */
 enum { MINI_READ_ROW_ID = 256, MINI_READ_ROW_ADDRESS = 512 };
 
-/* Tells, without reading, whether a scan could apply the filter: see mini_filter_check(). */
+/* Tells, without reading, whether a scan could apply the filter: see mini_filter_check(). `used`
+ * has no bytes for the columns above. */
 MINI_API mini_status mini_dataset_check_filter(mini_dataset *dataset, const mini_filter *filter,
-                                               mini_error *err);
+                                               uint8_t *used, mini_error *err);
 
 /* Every row that is not deleted. */
 MINI_API mini_status mini_dataset_scan(mini_dataset *dataset, const mini_read_options *options,
@@ -1055,16 +1059,16 @@ MINI_API mini_status mini_dataset_take(mini_dataset *dataset, uint32_t by, const
 MINI_API mini_status mini_dataset_verify(mini_dataset *dataset, const mini_read_options *options,
                                          mini_error *err);
 
-/* Some rows of a scan, for another thread, process or machine. */
+/* Some rows of a scan, for another thread, process or machine. It may gain members. */
 typedef struct mini_split {
-  mini_bytes bytes;         /* names a version and some of its rows, but no path or credential */
+  mini_bytes token;         /* names a version and some of its rows, but no path or credential */
   uint64_t estimated_rows;  /* before the filter is tested on each */
   uint64_t estimated_bytes; /* bytes that are stored for them, in the chosen columns */
 } mini_split;
 
 /* Splits made by the library, in scan order. End them with mini_splits_free(). */
 typedef struct mini_splits {
-  const mini_split *items;
+  const mini_split *const *items;
   size_t count;
   void *owner; /* the library's */
 } mini_splits;
@@ -1077,9 +1081,10 @@ MINI_API mini_status mini_dataset_split(mini_dataset *dataset, size_t parts,
                                         mini_error *err);
 MINI_API void mini_splits_free(mini_splits *splits);
 
-/* The rows of a split. It holds neither the columns nor the filter, so `options` give them again. A
- * split of another dataset or version, or planned with another filter, is MINI_INVALID_ARGUMENT. */
-MINI_API mini_status mini_dataset_scan_split(mini_dataset *dataset, mini_bytes split,
+/* The rows of a split, given by its token. That holds neither the columns nor the filter, so
+ * `options` give them again. A split of another dataset or version, or planned with another filter,
+ * is MINI_INVALID_ARGUMENT. */
+MINI_API mini_status mini_dataset_scan_split(mini_dataset *dataset, mini_bytes token,
                                              const mini_read_options *options, mini_scan **out,
                                              mini_error *err);
 
@@ -1190,7 +1195,8 @@ typedef struct mini_readable {
 } mini_readable;
 
 /* Opens a directory as a dataset, and any other path as a file, with the options' `context` and
- * `files`. A `checkout` that chooses a version of a file gives MINI_INVALID_ARGUMENT. */
+ * `files`. A path that is not there gives MINI_NOT_FOUND, and a `checkout` that chooses a version
+ * of a file MINI_INVALID_ARGUMENT. */
 MINI_API mini_status mini_readable_open_path(const char *path, const mini_dataset_options *options,
                                              mini_readable *out, mini_error *err);
 /* Closes the member that is set, if any, and zeroes both. */
@@ -1200,7 +1206,8 @@ MINI_API void mini_readable_close(mini_readable *readable);
  * text from a file too, unless MINI_READ_STORED_TYPES is set. */
 MINI_API uint64_t mini_readable_rows(const mini_readable *readable);
 MINI_API mini_status mini_readable_check_filter(const mini_readable *readable,
-                                                const mini_filter *filter, mini_error *err);
+                                                const mini_filter *filter, uint8_t *used,
+                                                mini_error *err);
 MINI_API mini_status mini_readable_scan(const mini_readable *readable,
                                         const mini_read_options *options, mini_scan **out,
                                         mini_error *err);
@@ -1354,7 +1361,12 @@ MINI_API void mini_writer_describe(const mini_writer *writer, mini_writer_info *
 /* Writes the buffered rows and the metadata, and commits the sink. */
 MINI_API mini_status mini_writer_finish(mini_writer *writer, mini_error *err);
 
-/* Pointers in it are valid until the writer is closed. */
+/* Ends the writer. A file that was not finished is discarded. */
+MINI_API void mini_writer_close(mini_writer *writer);
+
+/* ---- Statistics --------------------------------------------------------------------------------
+ */
+
 typedef struct mini_column_statistics {
   size_t struct_size;
   const char *path; /* as mini_columns takes it */
@@ -1370,7 +1382,8 @@ typedef struct mini_column_statistics {
   uint32_t exact; /* 1 if both bounds are values of the column; long strings are cut short */
 } mini_column_statistics;
 
-/* The statistics of a stored column, once the file is finished. */
+/* The statistics of a stored column, once the file is finished. Pointers in them are valid until
+ * the writer is closed. */
 MINI_API mini_status mini_writer_statistics(const mini_writer *writer, uint32_t column,
                                             mini_column_statistics *out, mini_error *err);
 
@@ -1381,8 +1394,21 @@ MINI_API mini_status mini_file_statistics(mini_file *file, uint32_t column,
                                           const mini_read_options *options,
                                           mini_column_statistics *out, mini_error *err);
 
-/* Ends the writer. A file that was not finished is discarded. */
-MINI_API void mini_writer_close(mini_writer *writer);
+/* Statistics made by the library. End them with mini_statistics_list_free(). */
+typedef struct mini_statistics_list {
+  const mini_column_statistics *const *items;
+  size_t count;
+  void *owner; /* the library's */
+} mini_statistics_list;
+
+/* The same for those of a dataset's chosen columns that have statistics in every data file, in the
+ * schema's order. Deleted rows count until a compaction drops them, and `exact` is 0 if there are
+ * any. It opens every fragment, and so may block. Of `options` it uses `context`, `columns` and
+ * `cancel`. */
+MINI_API mini_status mini_dataset_statistics(mini_dataset *dataset,
+                                             const mini_read_options *options,
+                                             mini_statistics_list *out, mini_error *err);
+MINI_API void mini_statistics_list_free(mini_statistics_list *list);
 
 /* ---- Changing datasets --------------------------------------------------------------------- */
 

@@ -159,7 +159,7 @@ static const option options[] = {
      "Let a dataset read this path outside itself"},
     {OPTION_MOVED_FROM, READING, NULL, "--moved-from", "PATH",
      "Where a dataset lay when its branch was made"},
-    {OPTION_FRAGMENT_ROWS, COMMAND_COMPACT, NULL, "--fragment-rows", "COUNT",
+    {OPTION_FRAGMENT_ROWS, COMMAND_COMPACT, NULL, "--max-rows-per-file", "COUNT",
      "Most rows in a new fragment (default: 1048576)"},
     {OPTION_OLDER_THAN, COMMAND_CLEANUP, NULL, "--older-than", "AGE",
      "Keep what was the latest within AGE (default: 14d)"},

@@ -41,18 +41,18 @@ static mini_status open_data(input *in, const request *asked, const char *path, 
   }
   size_t moves = asked->moved_from.count;
   char *here = moves > 0 ? realpath(path, NULL) : NULL;
-  mini_path_mapping *mappings = resize(NULL, moves, sizeof *mappings);
+  mini_moved_path *moved_paths = resize(NULL, moves, sizeof *moved_paths);
   for (size_t i = 0; i < moves; i++) {
-    mappings[i] = (mini_path_mapping){asked->moved_from.items[i], here ? here : path};
+    moved_paths[i] = (mini_moved_path){asked->moved_from.items[i], here ? here : path};
   }
   mini_dataset_options options = MINI_INIT(mini_dataset_options);
   options.context = in->context;
   options.files = &files;
   options.allow_paths = (mini_paths){asked->allowed.items, asked->allowed.count};
-  options.mappings = mappings;
-  options.mapping_count = moves;
+  options.moved_paths = moved_paths;
+  options.moved_path_count = moves;
   mini_status status = open_version(in, asked, path, options, err);
-  free(mappings);
+  free(moved_paths);
   free(here);
   if (status == MINI_NOT_FOUND) name_tables(path, err);
   return status;

@@ -298,10 +298,21 @@ static void add_data_files(text *out, const survey *found) {
   table_finish(&grid, out);
 }
 
+static void add_statistics_note(text *out, const survey *found) {
+  if (found->statistics_failure.message[0]) {
+    text_format(out, "no statistics: %s\n", found->statistics_failure.message);
+  } else if (found->has_statistics && found->dataset.deleted_rows > 0) {
+    text_add(out, "nulls, min and max include ");
+    add_count_of(out, found->dataset.deleted_rows, "deleted row");
+    text_add(out, "\n");
+  }
+}
+
 static void add_dataset(text *out, const request *asked, const survey *found) {
   const mini_dataset_info *info = &found->dataset;
   add_dataset_overview(out, asked->operands.items[0], info);
   add_fields(out, found);
+  add_statistics_note(out, found);
   add_metadata(out, found);
   add_settings(out, "table metadata", info->metadata, info->metadata_count);
   add_settings(out, "config", info->config, info->config_count);

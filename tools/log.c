@@ -31,7 +31,7 @@ static void add_tags(text *out, const history *all, uint64_t version, escape_sty
 
 static void add_version_json(text *out, const history *all, const mini_dataset_entry *entry) {
   put_number(out, "{\"version\":", entry->version);
-  put_instant(out, ",\"time\":", entry->timestamp_ns);
+  put_instant(out, ",\"timestamp\":", entry->timestamp_ns);
   put_known_number(out, ",\"rows\":", entry->rows);
   put_string(out, ",\"operation\":", entry->operation);
   text_add(out, ",\"tags\":[");

@@ -85,6 +85,19 @@ static mini_status survey_fragment(const mini_dataset *dataset, uint64_t index,
   return status;
 }
 
+/* The manifest is worth showing even if a data file is missing, damaged or not allowed. */
+static void survey_dataset_statistics(const input *in, survey *out) {
+  mini_statistics_list *list = &out->statistics;
+  if (mini_dataset_statistics(in->data.dataset, NULL, list, &out->statistics_failure) != MINI_OK)
+    return;
+  out->has_statistics = list->count > 0;
+  size_t next = 0; /* they are in the order of the fields */
+  for (uint32_t i = 0; i < out->field_count && next < list->count; i++) {
+    if (out->fields[i].info.id == list->items[next]->field_id)
+      out->fields[i].statistics = list->items[next++];
+  }
+}
+
 static mini_status survey_dataset(const input *in, survey *out, mini_error *err) {
   mini_dataset *dataset = in->data.dataset;
   out->dataset = in->dataset_info;
@@ -100,6 +113,7 @@ static mini_status survey_dataset(const input *in, survey *out, mini_error *err)
     status = mini_dataset_list(dataset, MINI_DATASET_BRANCHES, NULL, &out->branches, err);
   }
   if (status != MINI_OK) return status;
+  survey_dataset_statistics(in, out);
   return mini_dataset_list(dataset, MINI_DATASET_INDICES, NULL, &out->indices, err);
 }
 
@@ -123,6 +137,7 @@ void survey_free(survey *found) {
   mini_dataset_entries_free(&found->tags);
   mini_dataset_entries_free(&found->branches);
   mini_dataset_entries_free(&found->indices);
+  mini_statistics_list_free(&found->statistics);
 }
 
 void add_field_bound(text *out, const surveyed_field *field, const mini_value *bound,

@@ -11,7 +11,7 @@ typedef struct surveyed_field {
   const struct surveyed_field *parent;
   const struct ArrowSchema *arrow; /* NULL if Arrow has no field for it */
   size_t child_count;
-  const mini_column_statistics *statistics; /* NULL if the file has none for it */
+  const mini_column_statistics *statistics; /* NULL if there are none for it */
 } surveyed_field;
 
 typedef struct surveyed_column {
@@ -29,13 +29,13 @@ typedef struct survey {
   struct ArrowSchema schema;
   surveyed_field *fields;
   uint32_t field_count;
+  bool has_statistics;
   /* Of a file: */
   mini_file_info info;
   surveyed_column *columns;
   uint32_t column_count;
   uint64_t *buffer_sizes;
   double column_bytes; /* of all columns; a damaged file's sizes need not add up in 64 bits */
-  bool has_statistics;
   /* Of a dataset: */
   mini_dataset_info dataset;
   surveyed_fragment *fragments;
@@ -43,6 +43,8 @@ typedef struct survey {
   mini_dataset_entries tags;
   mini_dataset_entries branches;
   mini_dataset_entries indices;
+  mini_statistics_list statistics;
+  mini_error statistics_failure; /* why there are none, if a data file cannot be read */
 } survey;
 
 /* `out` starts zeroed, and must not outlive the input. Call survey_free() either way. */

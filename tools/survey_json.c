@@ -154,11 +154,27 @@ static void add_fragment(text *out, const surveyed_fragment *fragment) {
   text_add(out, "]}");
 }
 
+static void put_dataset_columns(text *out, const survey *found) {
+  text_add(out, ",\"columns\":[");
+  const char *start = "{\"path\":";
+  for (uint32_t i = 0; i < found->field_count; i++) {
+    const surveyed_field *field = &found->fields[i];
+    if (!field->statistics) continue;
+    put_string(out, start, field->statistics->path);
+    put_number(out, ",\"field\":", i);
+    put_number(out, ",\"bytes\":", field->statistics->bytes);
+    put_statistics(out, field);
+    text_add(out, "}");
+    start = ",{\"path\":";
+  }
+  text_add(out, "]");
+}
+
 void add_dataset_json(text *out, const survey *found) {
   const mini_dataset_info *info = &found->dataset;
   put_number(out, "{\"version\":", info->version);
   put_string(out, ",\"branch\":", info->branch);
-  put_instant(out, ",\"time\":", info->timestamp_ns);
+  put_instant(out, ",\"timestamp\":", info->timestamp_ns);
   put_string(out, ",\"writer\":", info->writer);
   put_format(out, ",\"format\":", info->format);
   put_number(out, ",\"rows\":", info->rows);
@@ -169,6 +185,7 @@ void add_dataset_json(text *out, const survey *found) {
   put_settings(out, ",\"table_metadata\":", info->metadata, info->metadata_count);
   put_settings(out, ",\"config\":", info->config, info->config_count);
   put_fields(out, found);
+  put_dataset_columns(out, found);
   put_named(out, ",\"tags\":", &found->tags);
   put_named(out, ",\"branches\":", &found->branches);
   put_named(out, ",\"indices\":", &found->indices);

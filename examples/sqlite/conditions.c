@@ -213,7 +213,7 @@ static bool is_supported(const lance_table *table, const lance_constraint *const
       mini_filter_builder_create(NULL, MINI_FILTER_UNORDERED_NAN, &trial, NULL) == MINI_OK &&
       mini_filter_builder_finish(trial, condition(table, constraint, value, trial), &filter,
                                  NULL) == MINI_OK &&
-      mini_readable_check_filter(&table->data, filter, NULL) == MINI_OK;
+      mini_readable_check_filter(&table->data, filter, NULL, NULL) == MINI_OK;
   mini_filter_release(filter);
   return supported;
 }

@@ -121,7 +121,7 @@ static mini_status search_columns(search *s, const mini_read_options *given, min
                                .columns = &(mini_columns){0},
                                .cancel = given->cancel,
                                .flags = MINI_READ_ROW_ID | MINI_READ_ROW_ADDRESS,
-                               .tag = given->tag};
+                               .user_data = given->user_data};
   mini_scan *scan = NULL;
   MINI_TRY(
       mini_dataset_scan_fragments(s->dataset, fragments, count, &options, true, &scan, s->err));

@@ -10,7 +10,7 @@ mini_status mini_keys_of_addresses(const mini_dataset *dataset, const uint64_t *
                                    size_t count, mini_arena *scratch, uint64_t *keys,
                                    mini_error *err);
 
-/* It may block. Of `options` it uses `context`, `cancel` and `tag`. */
+/* It may block. Of `options` it uses `context`, `cancel` and `user_data`. */
 mini_status mini_keys_of_ids(mini_dataset *dataset, const uint64_t *ids, size_t count,
                              const mini_read_options *options, mini_arena *scratch, uint64_t *keys,
                              mini_error *err);

@@ -80,16 +80,17 @@ static mini_status make_grants(mini_repository *self, const mini_paths *allowed,
   return MINI_OK;
 }
 
-static mini_status keep_mappings(mini_repository *self, const mini_dataset_options *options,
-                                 mini_error *err) {
-  if (options->mapping_count == 0) return MINI_OK;
-  if (!options->mappings) return mini_fail(err, MINI_INVALID_ARGUMENT, "`mappings` is NULL");
-  self->mappings = mini_arena_array(&self->arena, options->mapping_count, sizeof *self->mappings);
-  if (!self->mappings) return mini_arena_failure(&self->arena);
-  self->mapping_count = options->mapping_count;
-  for (size_t i = 0; i < self->mapping_count; i++) {
-    MINI_TRY(keep_normal_form(self, options->mappings[i].from, &self->mappings[i].from, err));
-    MINI_TRY(keep_normal_form(self, options->mappings[i].to, &self->mappings[i].to, err));
+static mini_status keep_moved_paths(mini_repository *self, const mini_dataset_options *options,
+                                    mini_error *err) {
+  if (options->moved_path_count == 0) return MINI_OK;
+  if (!options->moved_paths) return mini_fail(err, MINI_INVALID_ARGUMENT, "`moved_paths` is NULL");
+  self->moved_paths =
+      mini_arena_array(&self->arena, options->moved_path_count, sizeof *self->moved_paths);
+  if (!self->moved_paths) return mini_arena_failure(&self->arena);
+  self->moved_path_count = options->moved_path_count;
+  for (size_t i = 0; i < self->moved_path_count; i++) {
+    MINI_TRY(keep_normal_form(self, options->moved_paths[i].from, &self->moved_paths[i].from, err));
+    MINI_TRY(keep_normal_form(self, options->moved_paths[i].to, &self->moved_paths[i].to, err));
   }
   return MINI_OK;
 }
@@ -105,7 +106,7 @@ static mini_status apply_options(mini_repository *self, const mini_dataset_optio
   self->max_open_files = local ? LOCAL_OPEN_FILES : REMOTE_OPEN_FILES;
   if (options->max_open_files) self->max_open_files = options->max_open_files;
   MINI_TRY(make_grants(self, &options->allow_paths, err));
-  return keep_mappings(self, options, err);
+  return keep_moved_paths(self, options, err);
 }
 
 mini_status mini_repository_create(const mini_store *store, const mini_dataset_options *options,
@@ -164,13 +165,13 @@ mini_status mini_place_append(mini_place *place, mini_error *err, const char *fo
                    MINI_MAX_PATH - 1);
 }
 
-static mini_status apply_mappings(const mini_repository *self, const char *location,
-                                  mini_place *out, mini_error *err) {
+static mini_status apply_moved_paths(const mini_repository *self, const char *location,
+                                     mini_place *out, mini_error *err) {
   out->path[0] = '\0';
-  for (size_t i = 0; i < self->mapping_count; i++) {
-    const char *rest = mini_location_below(self->mappings[i].from, location);
+  for (size_t i = 0; i < self->moved_path_count; i++) {
+    const char *rest = mini_location_below(self->moved_paths[i].from, location);
     if (rest)
-      return mini_place_append(out, err, "%s%s%s", self->mappings[i].to, *rest ? "/" : "", rest);
+      return mini_place_append(out, err, "%s%s%s", self->moved_paths[i].to, *rest ? "/" : "", rest);
   }
   return mini_place_append(out, err, "%s", location);
 }
@@ -229,7 +230,7 @@ mini_status mini_repository_locate(const mini_repository *repository, mini_bytes
                      (int)mini_min(location.size, 200), (const char *)location.data);
   }
   if (below[0]) MINI_TRY(mini_place_append(&named, err, "/%s", below));
-  MINI_TRY(apply_mappings(repository, named.path, out, err));
+  MINI_TRY(apply_moved_paths(repository, named.path, out, err));
   if (!enter_any_grant(repository, out)) {
     return mini_fail(err, MINI_NOT_ALLOWED,
                      "the dataset names \"%.600s\", which lies outside it; to read that, give a "

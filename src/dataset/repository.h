@@ -25,8 +25,8 @@ typedef struct mini_repository {
   uint64_t max_open_files;
   mini_grant *grants; /* the dataset itself, if its location is known, and then `allow_paths` */
   size_t grant_count;
-  mini_path_mapping *mappings;
-  size_t mapping_count;
+  mini_moved_path *moved_paths;
+  size_t moved_path_count;
   mini_arena arena;
 } mini_repository;
 

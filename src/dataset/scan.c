@@ -110,7 +110,7 @@ mini_status mini_dataset_take(mini_dataset *dataset, uint32_t by, const uint64_t
 }
 
 mini_status mini_dataset_check_filter(mini_dataset *dataset, const mini_filter *filter,
-                                      mini_error *err) {
+                                      uint8_t *used, mini_error *err) {
   mini_error spare;
   err = mini_error_begin(err, &spare);
   mini_read_options options = {.struct_size = sizeof options,
@@ -119,6 +119,10 @@ mini_status mini_dataset_check_filter(mini_dataset *dataset, const mini_filter *
                                .filter = filter};
   mini_dataset_table *table = NULL;
   mini_status status = mini_dataset_table_create(dataset, &options, MINI_KEYS_LIVE, &table, err);
-  if (status == MINI_OK) table->base.ops->close(&table->base);
-  return mini_error_end(err, status);
+  MINI_TRY(mini_error_end(err, status));
+  const mini_dataset_fields *fields = &dataset->fields;
+  for (uint32_t i = 0; used && i < fields->recorded.root->child_count; i++)
+    used[i] = table->wanted[mini_readable_number(fields, &fields->readable->children[i])];
+  table->base.ops->close(&table->base);
+  return MINI_OK;
 }

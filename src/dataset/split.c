@@ -151,7 +151,7 @@ static mini_status end_split(planner *p, mini_split_contents *contents) {
       {mini_arena_copy(&p->arena, p->scratch.data, p->scratch.size), p->scratch.size},
       rounded(p->rows),
       rounded(p->bytes)};
-  if (!split.bytes.data) return mini_arena_failure(&p->arena);
+  if (!split.token.data) return mini_arena_failure(&p->arena);
   p->ranges.size = 0;
   p->rows = p->bytes = 0;
   return mini_buffer_append(&p->splits, &split, sizeof split);
@@ -190,10 +190,13 @@ static mini_status plan(planner *p, size_t parts, const mini_read_options *optio
   MINI_TRY(weigh(p, options, err));
   MINI_TRY(find_runs(p, *options, err));
   MINI_TRY(cut(p, parts, options->filter));
-  const mini_split *items = mini_arena_copy(&p->arena, p->splits.data, p->splits.size);
-  void *owner = items ? mini_arena_hand_over(&p->arena) : NULL;
+  size_t count = p->splits.size / sizeof(mini_split);
+  const mini_split *splits = mini_arena_copy(&p->arena, p->splits.data, p->splits.size);
+  const mini_split **items = mini_arena_array(&p->arena, count, sizeof(void *));
+  void *owner = splits && items ? mini_arena_hand_over(&p->arena) : NULL;
   if (!owner) return mini_arena_failure(&p->arena);
-  *out = (mini_splits){items, p->splits.size / sizeof *items, owner};
+  for (size_t i = 0; i < count; i++) items[i] = &splits[i];
+  *out = (mini_splits){items, count, owner};
   return MINI_OK;
 }
 

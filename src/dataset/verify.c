@@ -92,6 +92,6 @@ mini_status mini_dataset_verify(mini_dataset *dataset, const mini_read_options *
                                .columns = given.columns,
                                .cancel = given.cancel,
                                .read_ahead_bytes = given.read_ahead_bytes,
-                               .tag = given.tag}};
+                               .user_data = given.user_data}};
   return mini_error_end(err, verify(&self, err));
 }

@@ -1,5 +1,6 @@
 /* One set of calls for a file and a dataset. */
 #define _POSIX_C_SOURCE 200809L
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -17,7 +18,12 @@ static mini_status open_as_file(const char *path, const mini_dataset_options *op
   file_options.struct_size = sizeof file_options;
   file_options.context = ours.context;
   /* It is opened first, so that a path that is missing is reported as that. */
-  MINI_TRY(mini_file_open_path(path, &file_options, out, err));
+  mini_status status = mini_file_open_path(path, &file_options, out, err);
+  if (status == MINI_IO && err->system_error == ENOENT) {
+    err->system_error = 0;
+    return MINI_NOT_FOUND;
+  }
+  MINI_TRY(status);
   if (!at.version && !at.tag && !at.branch && !at.split.size) return MINI_OK;
   return mini_fail(err, MINI_INVALID_ARGUMENT,
                    "this is a single file, and only a dataset has versions, tags and branches");
@@ -48,9 +54,9 @@ uint64_t mini_readable_rows(const mini_readable *readable) {
 }
 
 mini_status mini_readable_check_filter(const mini_readable *readable, const mini_filter *filter,
-                                       mini_error *err) {
-  return readable->file ? mini_file_check_filter(readable->file, filter, NULL, err)
-                        : mini_dataset_check_filter(readable->dataset, filter, err);
+                                       uint8_t *used, mini_error *err) {
+  return readable->file ? mini_file_check_filter(readable->file, filter, used, err)
+                        : mini_dataset_check_filter(readable->dataset, filter, used, err);
 }
 
 /* Begins a read of a file, with the options that make it give what a dataset would. */

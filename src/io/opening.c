@@ -54,7 +54,7 @@ mini_status mini_opening_create(mini_shared_store *store, mini_requester *reques
   mini_operation_init(&self->operation, &opening_kind, requester, 1);
   memcpy(self->path, path, path_size);
   self->request =
-      (mini_open_request){sizeof self->request, self->path, size, flags, requester->tag};
+      (mini_open_request){sizeof self->request, self->path, size, flags, requester->user_data};
   self->store = mini_shared_store_retain(store);
   return MINI_OK;
 }

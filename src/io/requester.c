@@ -2,13 +2,13 @@
 
 #include "base/tasks.h"
 
-mini_status mini_requester_create(mini_context *context, void *tag, mini_requester **out) {
+mini_status mini_requester_create(mini_context *context, void *user_data, mini_requester **out) {
   mini_status status = MINI_OK;
   mini_requester *self = *out = mini_alloc_zeroed(context, sizeof *self, &status);
   if (!self) return mini_alloc_failure(status);
   atomic_init(&self->references, 1);
   self->context = mini_context_retain(context);
-  self->tag = tag;
+  self->user_data = user_data;
   pthread_mutex_init(&self->mutex, NULL);
   pthread_cond_init(&self->changed, NULL);
   return MINI_OK;

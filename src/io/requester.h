@@ -32,7 +32,7 @@ static inline mini_counters mini_traffic_counters(const mini_traffic *traffic) {
 typedef struct mini_requester {
   atomic_uint_fast64_t references;
   mini_context *context;
-  void *tag; /* the host's */
+  void *user_data; /* the host's */
   mini_traffic traffic;
   bool short_of_memory;  /* it has met the memory limit, so reads are not joined over wide gaps */
   pthread_mutex_t mutex; /* guards the rest */
@@ -41,7 +41,7 @@ typedef struct mini_requester {
   mini_waker waker; /* to be called at the next report, if set */
 } mini_requester;
 
-mini_status mini_requester_create(mini_context *context, void *tag, mini_requester **out);
+mini_status mini_requester_create(mini_context *context, void *user_data, mini_requester **out);
 mini_requester *mini_requester_retain(mini_requester *requester);
 void mini_requester_release(mini_requester *requester); /* accepts NULL */
 

@@ -68,7 +68,7 @@ mini_status mini_round_trip_create(mini_input *input, mini_requester *requester,
   *out = NULL;
   if (!trip) return mini_alloc_failure(status);
   mini_operation_init(&trip->operation, &round_trip_kind, requester, reads);
-  trip->request = (mini_request){sizeof(mini_request), NULL, reads, requester->tag};
+  trip->request = (mini_request){sizeof(mini_request), NULL, reads, requester->user_data};
   trip->input = mini_input_retain(input);
   trip->size = size;
   trip->capacity = mini_add(size, MINI_SLACK);

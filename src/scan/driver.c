@@ -10,8 +10,8 @@
 
 enum { CUT_WHEN_OVERSPENT = 16 };
 
-mini_status mini_driver_init(mini_driver *driver, void *tag) {
-  return mini_requester_create(driver->context, tag, &driver->requester);
+mini_status mini_driver_init(mini_driver *driver, void *user_data) {
+  return mini_requester_create(driver->context, user_data, &driver->requester);
 }
 
 void mini_driver_init_worker(const mini_driver *driver, mini_read_worker *worker) {
@@ -73,7 +73,7 @@ void mini_driver_select(mini_driver *driver, mini_rows keys, uint64_t count, min
 static mini_status survive_fork(mini_driver *driver, int process) {
   mini_requester *old = driver->requester;
   mini_requester *fresh = NULL;
-  MINI_TRY(mini_requester_create(driver->context, old->tag, &fresh));
+  MINI_TRY(mini_requester_create(driver->context, old->user_data, &fresh));
   fresh->traffic = old->traffic;
   driver->process = process;
   for (uint32_t i = 0; i < driver->worker_count; i++) driver->workers[i].pins.process = process;

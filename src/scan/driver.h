@@ -87,7 +87,7 @@ typedef struct mini_driver {
 /* ---- driver.c ---- */
 
 /* The owner has set its members in a zeroed driver, which it frees after a failure too. */
-mini_status mini_driver_init(mini_driver *driver, void *tag);
+mini_status mini_driver_init(mini_driver *driver, void *user_data);
 void mini_driver_stop(mini_driver *driver); /* throws away what is under way, for good */
 void mini_driver_free(mini_driver *driver); /* after that */
 

@@ -25,7 +25,7 @@ static mini_status create(mini_table *table, const mini_read_options *options, b
   mini_sizing_init(&driver->sizing, table, options, is_take);
   scan->host_cancel = options->cancel;
   scan->runs = scan->mask = scan->last_ranges = mini_buffer_empty(options->context);
-  return mini_driver_init(driver, options->tag);
+  return mini_driver_init(driver, options->user_data);
 }
 
 static mini_status publish(mini_status status, mini_scan *scan, mini_scan **out) {

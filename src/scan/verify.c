@@ -84,7 +84,7 @@ mini_status mini_file_verify(mini_file *file, const mini_read_options *options, 
                             .context = given.context,
                             .columns = given.columns,
                             .cancel = given.cancel,
-                            .tag = given.tag,
+                            .user_data = given.user_data,
                             .read_ahead_bytes = given.read_ahead_bytes};
   mini_scan *scan = NULL;
   mini_status status = mini_file_scan(file, &used, &scan, err);

@@ -101,7 +101,8 @@ static void a_hosts_own_values_print(void **state) {
 static void a_failed_open_leaves_nothing_to_close(void **state) {
   (void)state;
   mini_readable found;
-  FAILS(MINI_IO, "No such file", mini_readable_open_path, MINI_TEST_DATA "/none", NULL, &found);
+  FAILS(MINI_NOT_FOUND, "No such file", mini_readable_open_path, MINI_TEST_DATA "/none", NULL,
+        &found);
   assert_true(!found.file && !found.dataset);
   FAILS(MINI_NOT_FOUND, "no dataset", mini_readable_open_path, MINI_TEST_DATA, NULL, &found);
   FAILS(MINI_INVALID_ARGUMENT, "NULL", mini_readable_open_path, NULL, NULL, &found);

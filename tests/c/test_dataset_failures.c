@@ -41,7 +41,7 @@ static mini_status count_split(trial *t, mini_error *err) {
   uint64_t count = 0;
   mini_status status = mini_dataset_split(t->dataset, 1, &options, &splits, err);
   if (status == MINI_OK)
-    status = mini_dataset_scan_split(t->dataset, splits.items[0].bytes, &options, &scan, err);
+    status = mini_dataset_scan_split(t->dataset, splits.items[0]->token, &options, &scan, err);
   if (status == MINI_OK) status = mini_scan_count(scan, &count, err);
   assert_true(status != MINI_OK || count == 2);
   mini_scan_close(scan);
@@ -67,6 +67,16 @@ static mini_status verify(trial *t, mini_error *err) {
   return mini_dataset_verify(t->dataset, NULL, err);
 }
 
+static mini_status summarize(trial *t, mini_error *err) {
+  mini_statistics_list list;
+  mini_status status = mini_dataset_statistics(t->dataset, NULL, &list, err);
+  mini_dataset_info info = MINI_INIT(mini_dataset_info);
+  mini_dataset_describe(t->dataset, &info);
+  assert_true(status != MINI_OK || list.items[0]->values == info.rows + info.deleted_rows);
+  mini_statistics_list_free(&list);
+  return status;
+}
+
 typedef mini_status (*job)(trial *, mini_error *);
 
 /* Gives whether the call of that number was made. */
@@ -89,11 +99,28 @@ static bool fail_once(trial *t, job run, bool in_memory, uint64_t number) {
   return blown;
 }
 
-static void fail_in_turn(const char *name, job run, bool in_memory, uint64_t flags) {
-  trial t = {.snapshot = find_snapshot(name, 0), .store = {.flags = flags, .submits = !flags}};
+static void fail_in_snapshot(snapshot s, job run, bool in_memory, uint64_t flags) {
+  trial t = {.snapshot = s, .store = {.flags = flags, .submits = !flags}};
   uint64_t number = 1;
   while (fail_once(&t, run, in_memory, number)) number++;
   assert_true(number > 3);
+}
+
+static void fail_in_turn(const char *name, job run, bool in_memory, uint64_t flags) {
+  fail_in_snapshot(find_snapshot(name, 0), run, in_memory, flags);
+}
+
+/* Only a dataset of our own has statistics. */
+static void any_step_of_summing_statistics_may_fail(void **state) {
+  (void)state;
+  snapshot ours = {.name = "stable_ids",
+                   .branch = "main",
+                   .version = 3,
+                   .path = MINI_TEST_DATA "/datasets/libmini-1.1.0/stable_ids"};
+  for (uint64_t flags = 0; flags <= MINI_STORE_LOCAL; flags++) {
+    fail_in_snapshot(ours, summarize, true, flags);
+    fail_in_snapshot(ours, summarize, false, flags);
+  }
 }
 
 static void each_allocation_may_fail(void **state) {
@@ -141,6 +168,7 @@ static void a_missing_or_damaged_file_is_named(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(each_allocation_may_fail),
+                                     cmocka_unit_test(any_step_of_summing_statistics_may_fail),
                                      cmocka_unit_test(each_call_of_the_store_may_fail),
                                      cmocka_unit_test(a_missing_or_damaged_file_is_named)};
   return cmocka_run_group_tests(tests, NULL, NULL);

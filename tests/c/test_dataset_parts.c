@@ -82,8 +82,8 @@ static void a_location_is_followed_only_with_consent(void **state) {
   store.reach = reach;
   mini_dataset_options options = {.struct_size = sizeof options,
                                   .allow_paths = {(const char *[]){"s3://media/shared/"}, 1},
-                                  .mappings = &(mini_path_mapping){"/old/t x/", store.location},
-                                  .mapping_count = 1};
+                                  .moved_paths = &(mini_moved_path){"/old/t x/", store.location},
+                                  .moved_path_count = 1};
   mini_repository *repository = NULL;
   SUCCEEDS(mini_repository_create, &store, &options, &repository);
   for (size_t i = 0; i < COUNT_OF(cases); i++) {

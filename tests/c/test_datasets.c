@@ -32,7 +32,7 @@ static void check_splits(const snapshot *s, mini_dataset *dataset) {
   tally t = {0};
   uint64_t estimated = 0;
   for (size_t i = 0; i < splits.count; i++) {
-    mini_checkout at = {.struct_size = sizeof at, .split = splits.items[i].bytes};
+    mini_checkout at = {.struct_size = sizeof at, .split = splits.items[i]->token};
     mini_dataset *other = NULL;
     mini_scan *scan = NULL;
     SUCCEEDS(mini_dataset_checkout, dataset, &at, &other);
@@ -41,7 +41,7 @@ static void check_splits(const snapshot *s, mini_dataset *dataset) {
     SUCCEEDS(tally_scan, &t, scan);
     mini_scan_close(scan);
     assert_in_range(at.split.size, 1, 40);
-    estimated += splits.items[i].estimated_rows;
+    estimated += splits.items[i]->estimated_rows;
   }
   assert_true(tally_matches(&t, s));
   assert_in_range(estimated, s->rows - 2, s->rows + 2);
@@ -333,8 +333,15 @@ static void a_filter_is_checked_against_the_system_columns_too(void **state) {
   SUCCEEDS(open_history, (mini_checkout){0}, &dataset);
   SUCCEEDS(mini_filter_parse, NULL, "_rowid > 3 AND point.z = 6", 0, &known);
   SUCCEEDS(mini_filter_parse, NULL, "name = 'item 1'", 0, &renamed);
-  SUCCEEDS(mini_dataset_check_filter, dataset, known);
-  FAILS(MINI_INVALID_ARGUMENT, "name", mini_dataset_check_filter, dataset, renamed);
+  struct ArrowSchema schema;
+  SUCCEEDS(mini_dataset_schema, dataset, &schema);
+  uint8_t *used = malloc((size_t)schema.n_children);
+  SUCCEEDS(mini_dataset_check_filter, dataset, known, used);
+  for (int64_t i = 0; i < schema.n_children; i++)
+    assert_int_equal(used[i], strcmp(schema.children[i]->name, "point") == 0);
+  free(used);
+  schema.release(&schema);
+  FAILS(MINI_INVALID_ARGUMENT, "name", mini_dataset_check_filter, dataset, renamed, NULL);
   mini_filter_release(known);
   mini_filter_release(renamed);
   mini_dataset_close(dataset);
@@ -349,7 +356,7 @@ static void a_split_serves_its_own_version_only(void **state) {
   SUCCEEDS(open_history, (mini_checkout){0}, &ours);
   SUCCEEDS(mini_dataset_split, ours, SIZE_MAX, NULL, &splits);
   assert_int_equal(splits.count, 65);
-  mini_bytes split = splits.items[0].bytes;
+  mini_bytes split = splits.items[0]->token;
   SUCCEEDS(open_history, ((mini_checkout){.version = 8, .branch = "team/idea"}), &other);
   FAILS(MINI_INVALID_ARGUMENT, "another dataset", mini_dataset_scan_split, other, split, NULL,
         &scan);

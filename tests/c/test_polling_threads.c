@@ -85,7 +85,7 @@ static void one_thread_drives_64_scans_whose_reads_are_all_in_flight(void **stat
   static reader readers[SCANS];
   for (size_t i = 0; i < SCANS; i++) {
     mini_read_options options = MINI_INIT(mini_read_options);
-    options.tag = &readers[i];
+    options.user_data = &readers[i];
     mini_scan *scan = NULL;
     SUCCEEDS(mini_file_scan_ranges, file, (&(mini_range){80 * i, 80 * i + 500}), 1, &options,
              &scan);

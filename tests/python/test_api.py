@@ -377,3 +377,20 @@ def test_reprs(sample_file):
     assert repr(sample_file.take([1, 2], ["id"])) == "<libmini.Batches: 2 rows, 1 column ['id']>"
     sample_file.close()
     assert repr(sample_file) == "<libmini.File: closed>"
+
+
+def test_a_file_object_that_reads_its_own_file_gets_an_error(sample, sample_path):
+    class Reentrant(io.BytesIO):
+        file = None
+
+        def read(self, size=-1):
+            if self.file:
+                self.file.take([0])
+            return super().read(size)
+
+    source = Reentrant(sample_path.read_bytes())
+    file = source.file = libmini.open(source)
+    with pytest.raises(libmini.InvalidArgumentError, match="inside a read of its own file object"):
+        file.take([5])
+    source.file = None
+    assert file.take([5]).to_arrow().equals(sample.take([5]))

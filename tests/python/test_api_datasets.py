@@ -84,7 +84,7 @@ def test_bad_reads(path):
 def test_versions_and_layout(path):
     lance.dataset(path).create_branch("trial", 1)
     ds = libmini.dataset(path)
-    assert [(entry.version, entry.rows) for entry in ds.versions()] == [(1, 100), (2, 90)]
+    assert [(entry.version, entry.rows) for entry in ds.history()] == [(1, 100), (2, 90)]
     assert timedelta() <= datetime.now(UTC) - ds.info.timestamp < timedelta(hours=1)
     assert ds.tags() == {"whole": libmini.Reference(1, None)}
     assert ds.branches() == {"trial": libmini.Reference(1, None)}
@@ -169,7 +169,7 @@ def test_modes(tmp_path):
     with pytest.raises(libmini.AlreadyExistsError):
         libmini.write_dataset(path, rows([9]))
     ds = libmini.write_dataset(path, (rows([key]) for key in (5, 6)), "append", message="two more")
-    assert (ds.change.version, ds.change.rows_added) == (2, 2)
+    assert (ds.report.version, ds.report.rows_added) == (2, 2)
     assert seen_by_lance(path).equals(rows(range(7)))
     libmini.write_dataset(path, [], "overwrite", schema=pa.schema({"other": pa.int8()}))
     assert seen_by_lance(path).equals(pa.table({"other": pa.array([], pa.int8())}))
@@ -182,10 +182,10 @@ def test_modes(tmp_path):
 
 def test_every_change(path):
     ds = libmini.dataset(path).delete([("key", ">=", 13)])
-    assert ds.change.rows_deleted == 87
+    assert ds.report.rows_deleted == 87
     ds = ds.append(pl.DataFrame(rows([13])).lazy())
     ds = ds.upsert([pa.table({"key": [10], "name": ["ten"]}), rows([14]).to_batches()[0]], on="key")
-    assert (ds.change.rows_updated, ds.change.rows_added) == (1, 1)
+    assert (ds.report.rows_updated, ds.report.rows_added) == (1, 1)
     ds = ds.delete_addresses(ds.scan(["_rowaddr"], filter="key = 11").to_arrow()["_rowaddr"])
     ds = ds.add_columns(pa.table({"twice": [2 * key for key in keys_of(ds.scan())]}))
     ds = ds.add_columns(pa.schema({"later": pa.bool_(), "spare": pa.int8()}))
@@ -261,7 +261,7 @@ def test_workers_write_and_one_process_commits(tmp_path):
     with pytest.raises(libmini.NotFoundError):
         libmini.dataset(tmp_path / "d")
     for _ in range(2):
-        assert libmini.commit_fragments(tmp_path / "d", receipts).version == 1
+        assert libmini.commit_receipts(tmp_path / "d", receipts).version == 1
     assert seen_by_lance(tmp_path / "d").equals(rows(range(6)))
 
 
@@ -277,3 +277,52 @@ def test_the_training_loader(path, monkeypatch):
     )
     assert first == again != second and [len(batch) for batch in first] == [16] * 5 + [10]
     assert sorted(key for batch in first for key in batch) == list(range(10, 100))
+
+
+@pytest.mark.parametrize("kind", ["file", "dataset"])
+def test_only_an_unknown_column_is_a_key_error(tmp_path, kind):
+    table = pa.table({"key": [1], "point": [{"x": 1}], "there is no column x": [2]})
+    libmini.write(tmp_path / "f", table)
+    source = libmini.open(tmp_path / "f") if kind == "file" else libmini.write_dataset(tmp_path / "d", table)
+    assert source.check_filter("point.x > 0") == ["point"]
+    for call in (
+        lambda: source.scan(["kye"]),
+        lambda: source.take([0], ["point.y"]),
+        lambda: source.scan(field_ids=[9]),
+        lambda: source.count("kye = 1"),
+        lambda: source.count([("kye", "==", 1)]),
+        lambda: source.check_filter("point.y = 1"),
+        lambda: source.statistics("kye"),
+        lambda: source.prune([("kye", "==", 1)]) if kind == "file" else source.drop_columns("kye"),
+    ):
+        with pytest.raises(libmini.ColumnNotFoundError):
+            call()
+    for wrong in ("key = 'there is no column'", "`there is no column x` = 'a'", "'key' = 'a'"):
+        with pytest.raises(libmini.InvalidArgumentError) as raised:
+            source.count(wrong)
+        assert not isinstance(raised.value, KeyError)
+
+
+def test_a_filter_is_checked_against_system_columns(path):
+    assert libmini.dataset(path).check_filter("_rowid > 1 AND name = 'a'") == ["name"]
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_statistics_cover_every_fragment(tmp_path, is_remote):
+    where = f"memory://{tmp_path}/d" if is_remote else tmp_path / "d"
+    table = pa.table({"n": [*range(99), None], "s": [{"t": f"{i:02}", "xs": [i]} for i in range(100)]})
+    ds = libmini.write_dataset(where, table, max_rows_per_file=2).rename_columns({"n": "m"})
+    ds = ds.add_columns(pa.schema({"late": pa.float64()})).append(pa.table({"late": [0.5, float("nan")]}))
+
+    def summary(column):
+        found = ds.statistics(column)
+        return found.path, found.values, found.nulls, found.nans, found.min, found.max, found.exact
+
+    assert summary("m") == ("m", 102, 3, 0, 0, 98, True)
+    assert summary("s.t") == ("s.t", 102, 2, 0, "00", "99", True)
+    assert summary("late") == ("late", 102, 100, 1, 0.5, 0.5, True)
+    assert ds.statistics("s.xs") is None and ds.statistics("s") is None
+    ds = ds.delete("m = 0")
+    assert summary("m") == ("m", 102, 3, 0, 0, 98, False)
+    ds = ds.append(pa.table({"m": [1000]}), statistics=False)
+    assert ds.statistics("m") is None

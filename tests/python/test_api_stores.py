@@ -69,7 +69,7 @@ def test_reading_from_s3(s3, theirs, client):
     assert methods.count("GET") <= 6 and methods.count("HEAD") <= (3 if client == "pyarrow" else 0)
     assert keys_of(ds) == list(range(10, 100))
     assert keys_of(ds.checkout("whole")) == keys_of(ds.checkout(branch="trial")) == list(range(100))
-    assert [entry.version for entry in ds.versions()] == [1, 2] and list(ds.tags()) == ["whole"]
+    assert ds.versions() == [1, 2] and list(ds.tags()) == ["whole"]
     with pytest.raises(libmini.NotAllowedError, match="s3://bucket/theirs"):
         keys_of(libmini.dataset(f"{top}clone", filesystem=filesystem))
     clone = libmini.dataset("s3://bucket/clone", filesystem=filesystem, allow_paths=["s3://bucket/theirs"])

@@ -197,13 +197,13 @@ def test_workers_and_a_retried_task(path):
     parts = [(1, range(5, 9)), (0, range(5)), (1, range(5, 9))]
     receipts = [libmini.write_fragments(path, rows(keys), task=task) for task, keys in parts]
     for _ in range(2):
-        assert libmini.commit_fragments(path, receipts).version == 1
+        assert libmini.commit_receipts(path, receipts).version == 1
     agree(path, rows(range(9)))
     other = [
         libmini.write_fragments(path, data, "overwrite", task=i)
         for i, data in enumerate([rows([1]), rows([2]).drop(["name"])])
     ]
-    refused(path, ValueError, "different schemas", lambda: libmini.commit_fragments(path, other))
+    refused(path, ValueError, "different schemas", lambda: libmini.commit_receipts(path, other))
 
 
 # ---- Delete and upsert ----
@@ -260,7 +260,7 @@ def test_composite_keys_compare_by_value(path):
     dataset = dataset.upsert(
         table(["z", "xy", "x"], ["", "z", "y"], [-np.nan, -0.0, 0.0], 2), on=["a", "b", "c"]
     )
-    assert (dataset.change.rows_updated, dataset.change.rows_added) == (2, 1)
+    assert (dataset.report.rows_updated, dataset.report.rows_added) == (2, 1)
     assert lance.dataset(path).to_table()["value"].to_pylist() == [1, 2, 2, 2]
 
 
@@ -268,7 +268,7 @@ def test_an_upserts_memory_follows_its_input(path):
     keys, context = np.arange(3_000_000), libmini.Context(threads=1)
     libmini.write_dataset(path, pa.table({"key": keys}), max_rows_per_file=100_000)
     changed = libmini.dataset(path, context=context).upsert(pa.table({"key": keys[::6_000]}), "key")
-    assert changed.change.rows_updated == 500 and context.memory.peak < keys.nbytes / 8
+    assert changed.report.rows_updated == 500 and context.memory.peak < keys.nbytes / 8
 
 
 @pytest.mark.parametrize("order", ["ascending", "shuffled"])

@@ -101,6 +101,18 @@ def test_damage_is_named(own):
     assert victim.name in failure("verify", own)
 
 
+def test_inspect_shows_the_bounds_of_all_fragments(shared, tmp_path):
+    path = tmp_path / "ours"
+    libmini.write_dataset(path, TABLE, max_rows_per_file=70).delete("id = 0")
+    bounds = [(each["min"], each["max"], each["nulls"], each["exact"]) for each in inspect(path)["columns"]]
+    assert bounds == [(0, 299, 0, False), ("Lima", "Oslo", 100, False)]
+    assert re.search(r"100  Lima  Oslo\nnulls, min and max include 1 deleted row\n", output("inspect", path))
+    victim = next((path / "data").iterdir())
+    victim.unlink()
+    assert re.search(f"no statistics: .*{victim.name}", output("inspect", path))
+    assert "nulls" not in output("inspect", shared)
+
+
 def test_log_and_inspect_agree_with_lance(shared):
     dataset = lance.dataset(str(shared))
     log = rows("log", shared, "--json")
@@ -110,7 +122,7 @@ def test_log_and_inspect_agree_with_lance(shared):
         (1, 200, "overwrite", []),
     ]
     committed = dataset.versions()[-1]["timestamp"].astimezone(datetime.UTC)
-    assert log[0]["time"] == committed.strftime("%Y-%m-%dT%H:%M:%SZ")
+    assert log[0]["timestamp"] == committed.strftime("%Y-%m-%dT%H:%M:%SZ")
     assert re.search(r"\n +2 .* 300  append +1, 2024, full\n", output("log", shared))
     assert rows("log", shared, "--json", "--at", "full") == log[1:]
 
@@ -188,7 +200,10 @@ def test_text_from_a_dataset_stays_text(tmp_path):
 
 def test_compact_keeps_the_rows_and_every_file(own):
     before, expected = files_of(own / "data"), lance.dataset(str(own)).to_table()
-    assert output("compact", own, "--fragment-rows", 100) == f"{own}: version 4, 4 fragments rewritten as 2\n"
+    assert (
+        output("compact", own, "--max-rows-per-file", 100)
+        == f"{own}: version 4, 4 fragments rewritten as 2\n"
+    )
     assert lance.dataset(str(own)).to_table().sort_by("id") == expected
     assert before.items() <= files_of(own / "data").items()
     output("compact", own, "--quiet")

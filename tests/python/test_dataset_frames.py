@@ -32,14 +32,37 @@ def test_a_named_range_becomes_a_column(path, mode, wrap):
     assert lance.dataset(path).to_table()["id"].to_pylist() == [12, 20, 21, 10, 30, 40, 41]
 
 
-def test_a_range_in_the_metadata_labels_only_rows_that_have_not_moved(path):
-    frame = by_id(range(10, 13), list("abc"))
-    dataset = libmini.write_dataset(path, pa.table(frame), max_rows_per_file=2)
+def test_a_range_in_the_metadata_labels_rows_by_where_they_were_written(path):
+    dataset = libmini.write_dataset(path, pa.table(by_id(range(10, 13), list("abc"))), max_rows_per_file=2)
     assert names_by_id(dataset.scan()) == [(10, "a"), (11, "b"), (12, "c")]
-    moved = dataset.upsert(pa.table({"name": ["a"]}), "name")
-    for result in (dataset.take([1, 2, 0]), moved.scan()):
-        assert names_by_id(result) == [(0, "b"), (1, "c"), (2, "a")]
-        assert result.to_pandas().index.name is None
+    assert names_by_id(dataset.take([1, 2, 0])) == [(11, "b"), (12, "c"), (10, "a")]
+    assert names_by_id(dataset.scan(filter="name > 'a'")) == [(11, "b"), (12, "c")]
+    for result in (dataset.scan(), dataset.scan().read_all()):
+        assert result.to_arrow().to_pandas().index.tolist() == [10, 11, 12]
+    assert dataset.take([1, 2, 0]).to_arrow().to_pandas().index.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda dataset: dataset.upsert(pa.table({"name": ["a"]}), "name"),
+        lambda dataset: dataset.upsert(pa.table({"name": ["a"]}), "name").compact(),
+        lambda dataset: dataset.delete("name = 'b'").append(pa.table({"name": ["d"]})),
+        lambda dataset: dataset.delete("name = 'c'").append(pa.table({"name": ["d"]})),
+    ],
+)
+def test_a_range_labels_nothing_once_rows_have_changed(path, tmp_path, change):
+    table = pa.table(by_id(range(10, 13), list("abc")))
+    changed = change(libmini.write_dataset(path, table, max_rows_per_file=2))
+    libmini.write(tmp_path / "copy", changed)
+    for frame in (
+        changed.scan().to_pandas(),
+        changed.scan().to_arrow().to_pandas(),
+        changed.take([0, 1, 2]).to_arrow().to_pandas(),
+        changed.to_pyarrow_dataset().to_table().to_pandas(),
+        libmini.open(tmp_path / "copy").scan().to_pandas(),
+    ):
+        assert frame.index.tolist() == [0, 1, 2] and frame.index.name is None
 
 
 def test_labels_are_kept_only_where_there_is_a_column_for_them(path, tmp_path):
@@ -65,6 +88,63 @@ def test_a_column_that_takes_another_s_name_keeps_its_own_type(path):
     dataset = libmini.write_dataset(path, pd.DataFrame({"a": numbers, "b": ["x", "y"], "c": numbers}))
     frame = dataset.drop_columns("a").rename_columns({"b": "a"}).scan().to_pandas()
     assert frame["a"].tolist() == ["x", "y"] and frame["c"].dtype == "Int64"
+
+
+@pytest.mark.parametrize("dtype, large", [("Int64", -(2**53) - 1), ("UInt64", 2**64 - 1), ("Int8", 3)])
+def test_integers_with_nulls_stay_integers_when_columns_change(path, dtype, large):
+    numbers = pd.array([large, None], dtype)
+    dataset = libmini.write_dataset(path, pd.DataFrame({"a": numbers})).rename_columns({"a": "b"})
+    frame = dataset.add_columns(pd.DataFrame({"c": numbers})).scan().to_pandas()
+    pd.testing.assert_frame_equal(frame, pd.DataFrame({"b": numbers, "c": numbers}))
+
+
+def test_no_integer_is_rounded_to_a_float(path, tmp_path):
+    large = 2**53 + 1
+    dataset = libmini.write_dataset(
+        path, pd.DataFrame({"a": pd.array([large, None], "Int64"), "b": [large, 1]})
+    )
+    swapped = dataset.rename_columns({"a": "b", "b": "a"})
+    assert swapped.scan().to_pandas()["b"].tolist() == [large, pd.NA]
+    appended = swapped.append(pa.table({"b": [1]}))
+    assert appended.scan().to_pandas()["a"].tolist() == [large, 1, pd.NA]
+    libmini.write(tmp_path / "f", pa.table({"large": [large, None], "small": [1, None]}))
+    frame = libmini.open(tmp_path / "f").scan().to_pandas()
+    assert frame["large"].tolist() == [large, pd.NA] and frame["small"].dtype == "float64"
+
+
+def sizes(*values):
+    return pd.DataFrame({"size": pd.Categorical(values, ["s", "m", "l"], ordered=True)})
+
+
+def test_categories_claim_no_order_once_lance_has_rewritten_them(path):
+    libmini.write_dataset(path, sizes("l")).append(sizes("m")).append(sizes("s"))
+    lance.dataset(path).optimize.compact_files()
+    rewritten = libmini.dataset(path)
+    for dataset in (rewritten, rewritten.append(sizes("m")).compact()):
+        column = dataset.scan().to_pandas()["size"]
+        assert column.tolist()[:3] == ["l", "m", "s"] and not column.cat.ordered
+
+
+def test_categories_keep_their_order(path):
+    libmini.write_dataset(path, sizes("l", "l", "m")).append(sizes("m")).append(sizes("s"))
+    lance.dataset(path).delete("_rowaddr = 2")
+    changed = libmini.dataset(path)
+    dataset = changed.compact()
+    pd.testing.assert_frame_equal(dataset.scan().to_pandas(), sizes("l", "l", "m", "s"))
+    pd.testing.assert_frame_equal(changed.take([3, 0, 2]).to_pandas(), sizes("s", "l", "m"))
+    assert not pa.schema(dataset.schema).field("size").metadata
+    with pytest.raises(libmini.UnsupportedError, match="ordered dictionary"):
+        dataset.count("size < 'm'")
+
+
+def test_order_is_kept_at_any_depth(path):
+    ranked = pa.dictionary(pa.int8(), pa.string(), ordered=True)
+    schema = pa.schema(
+        {"ranks": pa.list_(ranked), "pairs": pa.map_(pa.string(), pa.int8(), keys_sorted=True)}
+    )
+    table = pa.table({"ranks": [["b", "a"]], "pairs": [[("k", 1)]]}, schema)
+    assert libmini.write_dataset(path, table).scan().to_arrow().equals(table, check_metadata=True)
+    assert lance.dataset(path).to_table().to_pylist() == table.to_pylist()
 
 
 def test_a_column_joins_others_that_are_named_by_numbers(path):

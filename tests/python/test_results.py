@@ -67,6 +67,26 @@ def test_rows_keep_their_labels(frame, tmp_path):
         assert_frame_equal(again(result).to_pandas(), expected)
 
 
+def test_a_range_never_labels_rows_that_have_moved(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(50)}, index=INDICES["stepped"])
+    libmini.write(tmp_path / "f", frame)
+    file = libmini.open(tmp_path / "f")
+    backwards = file.take(range(49, -1, -1))
+    halves = [file.scan(start=25), file.scan(stop=25)]
+    odd, even = file.scan(filter="x % 2 = 1"), file.scan(mask=np.arange(50) % 2 == 0)
+    for moved in (backwards, again(backwards), list(backwards), backwards.to_arrow(), halves, [odd, even]):
+        libmini.write(tmp_path / "copy", moved)
+        dataset = libmini.write_dataset(tmp_path / "dataset", moved, "overwrite")
+        for source in (libmini.open(tmp_path / "copy"), dataset):
+            assert source.scan().to_pandas().index.equals(pd.RangeIndex(50))
+    for unmoved in (file, file.scan(ranges=[(0, 9), (9, 50)]), file.take(range(50)), halves[::-1]):
+        libmini.write(tmp_path / "copy", unmoved)
+        assert_frame_equal(libmini.open(tmp_path / "copy").scan().to_pandas(), frame)
+    assert odd.schema.metadata == {
+        key.decode(): value.decode() for key, value in odd.to_arrow().schema.metadata.items()
+    }
+
+
 def test_a_take_keeps_the_file_open_only_for_an_index(tmp_path):
     libmini.write(tmp_path / "f", pd.DataFrame({"x": [1], "y": [2]}))
     before = len(os.listdir("/dev/fd"))

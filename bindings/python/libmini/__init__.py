@@ -9,7 +9,7 @@ with libmini.open("table.lance") as file:
 from . import _native
 from ._context import Context, trim_memory
 from ._dataset import Dataset, dataset
-from ._dataset_writer import commit_fragments, write_dataset, write_fragments
+from ._dataset_writer import commit_receipts, write_dataset, write_fragments
 from ._errors import (
     AccessDeniedError,
     AlreadyExistsError,
@@ -41,6 +41,7 @@ from ._info import (
     FieldInfo,
     FileInfo,
     FragmentInfo,
+    IndexInfo,
     MemoryUsage,
     PageInfo,
     Reference,
@@ -90,6 +91,7 @@ __all__ = [
     "File",
     "FileInfo",
     "FragmentInfo",
+    "IndexInfo",
     "InputOutputError",
     "InvalidArgumentError",
     "LimitError",
@@ -112,7 +114,7 @@ __all__ = [
     "WriteOptions",
     "Writer",
     "WriterInfo",
-    "commit_fragments",
+    "commit_receipts",
     "dataset",
     "open",
     "trim_memory",

@@ -31,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
         "--mode", choices=["create", "append", "overwrite"], help="write OUT as a dataset, in this way"
     )
     convert.add_argument("--at", metavar="VERSION|TAG", help="of a dataset to read (default: the latest)")
+    convert.add_argument("--branch", metavar="NAME", help="of a dataset to read (default: main)")
     convert.add_argument(
         "--allow",
         metavar="PATH",
@@ -69,6 +70,7 @@ def main(arguments: list[str] | None = None) -> int:
             to=args.to,
             mode=args.mode,
             at=args.at,
+            branch=args.branch,
             allow=args.allow,
             columns=None if args.columns is None else args.columns.split(","),
             compression=args.compression,

@@ -158,6 +158,7 @@ def convert(
     to: str | None,
     mode: Mode | None,
     at: str | None,
+    branch: str | None,
     allow: list[str],
     columns: list[str] | None,
     compression: str | None,
@@ -175,7 +176,7 @@ def convert(
     progress = _Progress(quiet)
     with ExitStack() as stack:
         stack.callback(progress.clear)
-        found = read(source, columns, stack, as_stored=form == "lance", at=at, allow=allow)
+        found = read(source, columns, stack, as_stored=form == "lance", at=at, branch=branch, allow=allow)
         batches = _shown(found, columns, progress)
         if form == "dataset":
             written = write_dataset(

@@ -86,9 +86,11 @@ def _holds_tables(path: str) -> bool:
     return os.path.isdir(path) and any(is_dataset(os.path.join(path, name)) for name in os.listdir(path))
 
 
-def _read_dataset(path: str, columns: list[str] | None, at: str | None, allow: list[str]) -> Input:
-    version = int(at) if at and at.isascii() and at.isdigit() else at
-    source = dataset(path, version, allow_paths=allow)
+def _read_dataset(
+    path: str, columns: list[str] | None, at: str | None, branch: str | None, allow: list[str]
+) -> Input:
+    version = int(at) if at and at.isascii() and at.isdigit() else at and at.removeprefix("tag:")
+    source = dataset(path, version, branch, allow_paths=allow)
     _chosen(pa.schema(source.schema), columns)
     scan = source.scan(columns, blobs="bytes")
     return Input(pa.schema(scan), _by_rows(map(pa.record_batch, scan), scan.num_rows))
@@ -101,13 +103,15 @@ def read(
     *,
     as_stored: bool,
     at: str | None,
+    branch: str | None,
     allow: list[str],
 ) -> Input:
     """`as_stored` keeps a Lance file's field ids and JSONB. libmini explains an unknown format."""
     if is_dataset(path) or _holds_tables(path):
-        return _read_dataset(path, columns, at, allow)
-    if at is not None:
-        raise InvalidArgumentError(f"--at applies only to a dataset, which {path!r} is not")
+        return _read_dataset(path, columns, at, branch, allow)
+    if at is not None or branch is not None:
+        option = "--branch" if at is None else "--at"
+        raise InvalidArgumentError(f"{option} applies only to a dataset, which {path!r} is not")
     if os.path.isdir(path):
         if owner := dataset_around(None, path):
             raise InvalidArgumentError(f"{path!r} is part of the Lance dataset {owner!r}; convert that")

@@ -1,6 +1,5 @@
 """Data to write: tables, frames, readers, datasets, lazy frames, and iterables of them."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, zip_longest
@@ -10,7 +9,7 @@ from . import _native
 from ._errors import InvalidArgumentError
 from ._frames import is_frame
 from ._results import Scan
-from ._schema import Exported, Schema, need
+from ._schema import Exported, Schema, class_of, need
 from ._table import Table
 
 
@@ -43,16 +42,20 @@ _IN_MEMORY = [
 ]
 
 
+def is_arrow_data(data: object) -> bool:
+    return hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+
+
 def never_changes(data: Any) -> bool:
     """Whether `data` is all in memory already, so that no code of the caller's runs to produce a batch."""
     if type(data) in (list, tuple):
         return all(map(never_changes, data))
-    return any(type(data) is getattr(sys.modules.get(module), name, None) for module, name in _IN_MEMORY)
+    return any(type(data) is class_of(*kind) for kind in _IN_MEMORY)  # a subclass could export anything
 
 
 def _started(data: Any) -> Any:
     """What only describes rows, as a stream of them. Blobs are read, as their descriptors would dangle."""
-    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+    if is_arrow_data(data):
         return data
     if isinstance(data, Table):
         return data.scan(blobs="bytes")
@@ -79,12 +82,13 @@ def _items(data: Any) -> Iterable[Any]:
 
 def as_columns(data: Any) -> Any:
     """A series as a frame, and a field as a schema. One that is a struct would else pass for its members."""
-    if type(data).__name__ == "Series":
+    if isinstance(data, (class_of("pandas", "Series"), class_of("polars", "Series"))):
         if data.name in (None, ""):
             raise InvalidArgumentError("a series needs a name to become a column")
         return data.to_frame()
-    is_field = type(data) is getattr(sys.modules.get("pyarrow"), "Field", None)
-    return sys.modules["pyarrow"].schema([data]) if is_field else data
+    return (
+        need("pyarrow", "a field").schema([data]) if isinstance(data, class_of("pyarrow", "Field")) else data
+    )
 
 
 def map_frames(data: Any, change: Callable[[Any], Any]) -> Any:
@@ -92,7 +96,7 @@ def map_frames(data: Any, change: Callable[[Any], Any]) -> Any:
     if is_frame(data):
         return change(data)
     data = _started(data)
-    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__") or _is_better_iterated(data):
+    if is_arrow_data(data) or _is_better_iterated(data):
         return data
     return (map_frames(item, change) for item in _items(data))
 
@@ -117,8 +121,7 @@ def with_schema(data: Any) -> tuple[ArrowSchema, Data]:
 def pieces(data: Any) -> Iterator[Any]:
     """The batches and streams in `data`, in order."""
     data = _started(data)
-    is_stream = hasattr(data, "__arrow_c_stream__") and not _is_better_iterated(data)
-    if is_stream or hasattr(data, "__arrow_c_array__"):
+    if is_arrow_data(data) and not _is_better_iterated(data):
         yield data
         return
     for item in _items(data):

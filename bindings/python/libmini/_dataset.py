@@ -4,33 +4,38 @@ import datetime
 import errno
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from enum import IntEnum
 from typing import Any, Self, Unpack
 
 from . import _native
-from ._data import Data, as_columns, as_stream, map_frames, never_changes
+from ._data import Data, as_columns, as_stream, is_arrow_data, map_frames, never_changes
 from ._errors import ConflictError, InputOutputError, InvalidArgumentError, NotFoundError
 from ._filters import Condition, as_filter, is_empty
 from ._frames import as_more_columns, as_more_rows
 from ._info import (
     ChangeReport,
     CleanupReport,
+    ColumnStatistics,
     DataFileInfo,
     DatasetInfo,
     FragmentInfo,
+    IndexInfo,
     Reference,
     Split,
     VersionInfo,
+    typed_statistics,
 )
 from ._options import ChangeOptions, DatasetReadOptions, change_settings, check_names
+from ._pandas import Index, Origin
 from ._results import Batches, Scan
-from ._schema import summary
+from ._schema import leaf_formats, summary
 from ._storage import Range
 from ._stores import Checkout, Path, Place
 from ._table import Table
 
 _POSITIONS, _ADDRESSES, _IDS = range(3)  # MINI_TAKE_*
-_HISTORY, _TAGS, _BRANCHES, _INDICES = range(2, 6)  # MINI_DATASET_*
+_VERSIONS, _HISTORY, _TAGS, _BRANCHES, _INDICES = range(1, 6)  # MINI_DATASET_*
 _TABLES_SHOWN = 20
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
@@ -109,18 +114,18 @@ class Dataset(Table[_native.Dataset]):
     Threads may share it, it survives fork, and it pickles with its version.
     """
 
-    __slots__ = ("_is_latest", "_may_change", "_place", "change")
+    __slots__ = ("_is_latest", "_may_change", "_place", "report")
 
     _KIND = "dataset"
     _READ_OPTIONS = DatasetReadOptions.__optional_keys__
 
     def __init__(
-        self, handle: _native.Dataset, place: Place, is_latest: bool, change: ChangeReport | None = None
+        self, handle: _native.Dataset, place: Place, is_latest: bool, report: ChangeReport | None = None
     ) -> None:
         self._handle, self._place = handle, place
         self._is_latest = self._may_change = is_latest  # they differ only after unpickling
-        self._fields = self._index = None
-        self.change = change
+        self._fields = self._origin = None
+        self.report = report
         """What the change that gave this dataset did. None if it was opened."""
 
     def _twin(self) -> Self:
@@ -175,6 +180,15 @@ class Dataset(Table[_native.Dataset]):
     def _take_numbered(self, rows: Any, columns: list[str]) -> Batches:
         return self.take_addresses(rows, columns)
 
+    def _find_origin(self, index: Index) -> Origin:
+        """No fragment's id is used twice, so a change to the rows leaves a gap, or another number of rows."""
+        origin = super()._find_origin(index)
+        if index.can_mislabel and origin.is_as_written and not self.info.deleted_rows:
+            fragments = self.fragments()
+            if all(fragment.id == number for number, fragment in enumerate(fragments)):
+                return replace(origin, first_rows=tuple(fragment.first_row for fragment in fragments))
+        return Origin(index, first_rows=())
+
     def split(
         self, parts: int, columns: Iterable[str] | None = None, *, filter: Condition | None = None
     ) -> list[Split]:
@@ -216,8 +230,21 @@ class Dataset(Table[_native.Dataset]):
         found = self._open().fragment(number)
         return FragmentInfo(tuple(DataFileInfo(*file) for file in found[-1]), *found[:-1])
 
-    def versions(self) -> list[VersionInfo]:
-        """The versions that this branch has now, oldest first. It reads each one's manifest."""
+    def statistics(self, column: str) -> ColumnStatistics | None:
+        """The bounds and null count of a column, or of a struct's member. None if a data file has none.
+
+        Deleted rows count until a compaction drops them.
+        """
+        found = self._open().statistics([column])
+        formats = leaf_formats(self.scan([column], stop=0).schema)
+        return typed_statistics(found[0], formats) if len(found) == len(formats) == 1 else None
+
+    def versions(self) -> list[int]:
+        """The numbers of the versions that this branch has now, oldest first."""
+        return [number for _, number, *_ in self._open().entries(_VERSIONS)]
+
+    def history(self) -> list[VersionInfo]:
+        """The same versions in detail, for which it reads each one's manifest."""
         entries = self._open().entries(_HISTORY)
         return [VersionInfo(number, _time(moment), *rest) for _, number, _, moment, *rest in entries]
 
@@ -229,9 +256,9 @@ class Dataset(Table[_native.Dataset]):
         """The version at which each branch began."""
         return {name: Reference(*rest[:2]) for name, *rest in self._open().entries(_BRANCHES)}
 
-    def indices(self) -> list[str]:
-        """The names of this version's indices. Changes keep them right, but reads do not use them."""
-        return [name for name, *_ in self._open().entries(_INDICES)]
+    def indices(self) -> list[IndexInfo]:
+        """This version's indices. Changes keep them right, but reads do not use them."""
+        return [IndexInfo(name, version) for name, version, *_ in self._open().entries(_INDICES)]
 
     def checkout(self, version: int | str | Split | None = None, branch: str | None = None) -> "Dataset":
         """Opens another version, by default the latest of this branch, with the same store and options."""
@@ -293,7 +320,7 @@ class Dataset(Table[_native.Dataset]):
     def add_columns(self, data: Any, **options: Unpack[ChangeOptions]) -> "Dataset":
         """Adds columns: data with a row for each row in scan order, or a schema of columns that are null."""
         data = as_columns(data)
-        if hasattr(data, "__arrow_c_schema__") and not hasattr(data, "__arrow_c_stream__"):
+        if hasattr(data, "__arrow_c_schema__") and not is_arrow_data(data):
             return self._commit(_Operation.ADD_NULL_COLUMNS, data.__arrow_c_schema__(), (), options)
         return self._commit_rows(_Operation.ADD_COLUMNS, data, (), options)
 

@@ -101,7 +101,7 @@ def write_fragments(
     schema: ArrowSchema | None = None,
     **options: Unpack[DatasetWriteOptions],
 ) -> bytes:
-    """A worker's share of `write_dataset`. It commits nothing, and gives a receipt for `commit_fragments`.
+    """A worker's share of `write_dataset`. It commits nothing, and gives a receipt for `commit_receipts`.
 
     Each task of a job has a number of its own, and has it again if it is retried. All tasks use one mode,
     one schema and one set of options.
@@ -110,9 +110,7 @@ def write_fragments(
     return receipt
 
 
-def commit_fragments(
-    path: Path, receipts: Iterable[bytes], **options: Unpack[DatasetWriteOptions]
-) -> Dataset:
+def commit_receipts(path: Path, receipts: Iterable[bytes], **options: Unpack[DatasetWriteOptions]) -> Dataset:
     """Commits the workers' fragments as one version, in order of task. It may be repeated after a failure."""
     if isinstance(receipts, bytes):
         raise TypeError("receipts must be a list, even of one")

@@ -100,8 +100,11 @@ _BY_STATUS: dict[int, type[Error]] = {
 }
 _BY_ERRNO = {errno.ENOENT: NotFoundError, errno.EACCES: AccessDeniedError, errno.EPERM: AccessDeniedError}
 
-# mini.h has one status for every wrong argument, so only the words tell of an unknown column.
-_UNKNOWN_COLUMN = re.compile(r"\b(no|unknown) (column|field|member)\b")
+# mini.h has one status for every wrong argument, and mini_error cannot grow, so only the words tell of an
+# unknown column. They must begin the message, since names and values that it quotes later may say anything.
+_UNKNOWN_COLUMN = re.compile(
+    r"(filter(, at position \d+)?: )?(there is no (column|field) |`[^`]*` has no member )"
+)
 
 
 _IO, _NOT_FOUND, _ALREADY_EXISTS = 5, 10, 11
@@ -141,7 +144,7 @@ def _make_error(status: int, system_error: int, message: str) -> BaseException:
         return kind(errno.ENOENT if status == _NOT_FOUND else errno.EEXIST, message)
     if kind is InputOutputError and system_error:
         return _BY_ERRNO.get(system_error, InputOutputError)(system_error, message)
-    if kind is InvalidArgumentError and _UNKNOWN_COLUMN.search(message):
+    if kind is InvalidArgumentError and _UNKNOWN_COLUMN.match(message):
         return ColumnNotFoundError(message)
     return kind(message)
 

@@ -95,7 +95,7 @@ class File(Table[_native.File]):
         self._source = source
         self._options = options
         self._version = version  # as the storage tells it
-        self._fields = self._index = None
+        self._fields = self._origin = None
 
     def _twin(self) -> Self:
         return type(self)(self._open(), self._source, self._options, self._version)
@@ -146,10 +146,6 @@ class File(Table[_native.File]):
 
     def _take_numbered(self, rows: Any, columns: list[str]) -> Batches:
         return self.take(rows, columns)
-
-    @property
-    def _frame_rows(self) -> int:
-        return self.num_rows
 
     def prune(self, predicates: Iterable[Predicate]) -> list[Range]:
         """The (start, stop) row ranges that may hold a row for which every predicate is true.

@@ -96,9 +96,9 @@ class Filter:
         self._expression, self._unordered_nan = expression, unordered_nan
         self._capsule = _native.build_filter(expression, _UNORDERED_NAN * unordered_nan)
 
-    def columns(self, schema: Schema) -> list[str]:
+    def columns(self, schema: Schema, source: object = None) -> list[str]:
         """The top-level columns that it reads. If it does not fit the schema, it raises as a scan would."""
-        used = _native.check_filter(self._capsule, schema.__arrow_c_schema__())
+        used = _native.check_filter(self._capsule, schema.__arrow_c_schema__(), source)
         return [name for name, is_used in zip(schema.names, used) if is_used]
 
     def __reduce__(self) -> tuple[type["Filter"], tuple[Expression, bool]]:

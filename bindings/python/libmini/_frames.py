@@ -5,16 +5,16 @@ It makes a range of any evenly spaced integers, even in `set_index("id")`. A not
 are added, deleted and moved, so a dataset needs the column.
 """
 
-import sys
 from typing import Any
 
 from ._errors import InvalidArgumentError
+from ._schema import class_of
 
 _UNNAMED_INDEX = "__index_level_0__"
 
 
 def is_frame(data: Any) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+    return isinstance(data, class_of("pandas", "DataFrame"))
 
 
 def _has_mere_labels(frame: Any) -> bool:
@@ -23,10 +23,12 @@ def _has_mere_labels(frame: Any) -> bool:
 
 
 def _with_index_column(frame: Any) -> Any:
-    pandas, index = sys.modules["pandas"], frame.index
-    if not isinstance(index, pandas.RangeIndex):
+    import pandas as pd
+
+    index = frame.index
+    if not isinstance(index, pd.RangeIndex):
         return frame
-    return frame.set_axis(pandas.Index(index.to_numpy(), name=index.name))
+    return frame.set_axis(pd.Index(index.to_numpy(), name=index.name))
 
 
 def as_first_rows(frame: Any) -> Any:

@@ -165,7 +165,7 @@ class DataFileInfo:
     name: str
     base: str | None
     bytes: int | None
-    version: str | None
+    file_version: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,15 +199,23 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
-class Split:
-    """A share of a dataset's scan. `bytes(split)` is all that another process needs, with the path."""
+class IndexInfo:
+    """An index, and the version that it was made of."""
 
-    data: bytes
+    name: str
+    version: int
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """A share of a dataset's scan. Its `token` is all that another process needs, with the path."""
+
+    token: bytes
     estimated_rows: int
     estimated_bytes: int
 
     def __bytes__(self) -> bytes:
-        return self.data
+        return self.token
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,19 @@
-"""Keeps a frame's index when only some of its rows or columns are read.
+"""Keeps a frame's index and its integers when only some of its rows or columns are read.
 
 pyarrow records the index in the schema's metadata, as the names of ordinary columns or as a range. A
 projection leaves those columns out, so they are read afterwards, for the same rows.
 
-A dataset keeps that metadata as it was first written, while its rows and columns change. What no longer
-describes them is passed over.
+A range labels rows by their positions, so it is true only of rows that have not left them. `to_frame` labels
+each row by where it lies in its source, if that is where it was written. Everyone else sees only the
+metadata, so the range is taken out of any schema that is given for rows that have moved.
+
+A dataset keeps that metadata as it was first written, while its columns change. What no longer describes
+them is passed over.
 """
 
 import json
 import re
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,34 +21,88 @@ from typing import Any
 from . import _native
 
 _LEVELS = re.compile(rb'"index_columns":\s*(\[.*)', re.DOTALL)
-_FRAGMENT_ROWS = 1 << 32  # addresses in a fragment
+_EXACT_IN_A_FLOAT = 1 << 53
 
 Take = Callable[[Any, list[str]], Any]  # row numbers and names, to Arrow data
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    """What pandas' metadata says of the index: its columns, or else its labels and their name."""
+
+    columns: tuple[str, ...] = ()
+    labels: range | None = None
+    name: Any = None
+
+    @staticmethod
+    def of(metadata: bytes | None) -> "Index":
+        """Empty if the metadata is malformed."""
+        found = metadata and _LEVELS.search(metadata)  # the rest describes every column, and is slow to parse
+        try:
+            levels = json.JSONDecoder().raw_decode(found[1].decode())[0] if found else []
+            if len(levels) == 1 and isinstance(level := levels[0], dict):
+                return Index((), range(level["start"], level["stop"], level["step"]), level.get("name"))
+        except (ValueError, KeyError, TypeError):
+            return Index()
+        return Index(tuple(level for level in levels if isinstance(level, str)))
+
+    def has_labels_for(self, rows: int) -> bool:
+        """Whether it is a range of that length, which may be too great for `len`."""
+        return self.labels is not None and len(self.labels[: rows + 1]) == rows
+
+    @property
+    def can_mislabel(self) -> bool:
+        """Whether it is a range, other than the one that pandas gives to any rows."""
+        labels = self.labels
+        return labels is not None and (labels.start, labels.step, self.name) != (0, 1, None)
 
 
 @dataclass(frozen=True, slots=True)
 class Origin:
     """Where a result's rows came from.
 
-    `rows` counts those of the file, if row numbers are positions in the frame. `take` is there only if it
-    may be needed, as it keeps the source open.
+    `is_as_written`: the source's rows lie where the index's range has them.
+    `first_rows`: None for a file. For such a dataset, the position at which each fragment begins.
+    `take`: there only if it may be needed, as it keeps the source open.
     """
 
-    rows: int | None = None
+    index: Index = Index()
+    is_as_written: bool = False
+    first_rows: tuple[int, ...] | None = None
     take: Take | None = None
 
+    def position(self, row: int) -> int:
+        """Of a row number or an address."""
+        return row if self.first_rows is None else self.first_rows[row >> 32] + (row & 0xFFFFFFFF)
 
-def index_levels(metadata: bytes | None) -> list[Any]:
-    """The levels that pandas' metadata names: columns, or ranges as dicts. Empty if it is malformed."""
-    found = metadata and _LEVELS.search(metadata)  # the rest describes every column, and is slow to parse
+    def are_in_place(self, runs: bytes) -> bool:
+        """Whether the rows of a result are the first ones of the frame that was written, in order."""
+        if not self.is_as_written:
+            return False
+        position = 0
+        for start, stop in struct.iter_unpack("QQ", runs):
+            if self.position(start) != position:
+                return False
+            position += stop - start
+        return True
+
+
+def drop_range(capsule: object, schema: object) -> object:
+    """Takes the range out of `capsule`, a schema or a stream, and gives that. `schema` is its own."""
+    entries = _native.describe_schema(schema)[2]
+    packed = [struct.pack("i", len(entries))]
+    for key, value in entries:
+        kept = _without_index(value) if key == b"pandas" else value
+        packed += struct.pack("i", len(key)), key, struct.pack("i", len(kept)), kept
+    _native.replace_metadata(capsule, b"".join(packed))
+    return capsule
+
+
+def _without_index(metadata: bytes) -> bytes:
     try:
-        return list(json.JSONDecoder().raw_decode(found[1].decode())[0]) if found else []
-    except ValueError:
-        return []
-
-
-def index_columns(metadata: bytes | None) -> list[str]:
-    return [level for level in index_levels(metadata) if isinstance(level, str)]
+        return json.dumps({**json.loads(metadata), "index_columns": []}).encode()
+    except (ValueError, TypeError):  # pandas cannot read it either
+        return metadata
 
 
 def _row_numbers(batches: _native.Batches) -> Any:
@@ -58,34 +117,25 @@ def _missing_columns(table: Any, batches: _native.Batches, origin: Origin) -> An
     """The columns of the index that `table` lacks, or None."""
     import pyarrow as pa
 
-    names = [name for name in index_columns(batches.pandas_metadata()) if name not in table.column_names]
+    names = [name for name in origin.index.columns if name not in table.column_names]
     found = origin.take(_row_numbers(batches), names) if names and origin.take else None
     return None if found is None else pa.table(found)
 
 
-def _range_labels(level: dict[str, Any], batches: _native.Batches, origin: Origin) -> Any:
+def _labels(labels: range, batches: _native.Batches, origin: Origin) -> Any:
+    import numpy as np
     import pandas as pd
 
-    whole = pd.RangeIndex(level["start"], level["stop"], level["step"], name=level.get("name"))
     rows = _row_numbers(batches)
-    if len(whole) == origin.rows:
-        return whole[rows]
-    return whole if len(whole) == len(rows) and _are_undisturbed(rows) else pd.RangeIndex(len(rows))
+    if origin.first_rows is not None:
+        rows = np.array(origin.first_rows, np.int64)[rows >> 32] + (rows & 0xFFFFFFFF)
+    return pd.RangeIndex.from_range(labels, name=origin.index.name)[rows]
 
 
-def _are_undisturbed(addresses: Any) -> bool:
-    """Whether they ascend, and skip only to the start of a fragment."""
-    import numpy as np
-
-    steps = np.diff(addresses, prepend=-1)
-    return bool(np.all((steps == 1) | ((steps > 0) & (addresses % _FRAGMENT_ROWS == 0))))
-
-
-def _without_stale_types(table: Any) -> Any:
+def _drop_stale_types(metadata: dict[str, Any], table: Any) -> None:
     """A column may have taken the name of another, or be named unlike the frame's, which may be numbers."""
     from pyarrow.pandas_compat import get_logical_type
 
-    metadata = table.schema.pandas_metadata
     types = {field.name: get_logical_type(field.type) for field in table.schema}
     if not types.keys() <= {column.get("field_name") for column in metadata["columns"]}:
         metadata["column_indexes"] = []
@@ -95,21 +145,57 @@ def _without_stale_types(table: Any) -> Any:
         if (name := column.get("field_name")) in metadata["index_columns"]
         or types.get(name, column["pandas_type"]) == column["pandas_type"]
     ]
-    return table.replace_schema_metadata({**table.schema.metadata, b"pandas": json.dumps(metadata)})
+
+
+def _is_beyond_floats(column: Any) -> bool:
+    import pyarrow.compute as pc
+
+    return any(abs(bound or 0) > _EXACT_IN_A_FLOAT for bound in pc.min_max(column).as_py().values())
+
+
+def _keep_integers(metadata: dict[str, Any], table: Any, is_outdated: bool) -> None:
+    """pyarrow makes floats of integers with nulls, unless the metadata names a dtype that can hold both.
+
+    So one is named where floats would change a value, and for a column that has been renamed or added since
+    the metadata was written.
+    """
+    import pyarrow as pa
+
+    described = {column.get("field_name"): column for column in metadata["columns"]}
+    for name, column in zip(table.column_names, table.columns):
+        if not (column.null_count and pa.types.is_integer(column.type)):
+            continue
+        known, kind = described.get(name), str(column.type)
+        nullable = {"numpy_type": kind.capitalize().replace("Ui", "UI")}
+        if known is None and (is_outdated or _is_beyond_floats(column)):
+            metadata["columns"].append({"name": name, "field_name": name, "pandas_type": kind, **nullable})
+        elif known is not None and known["numpy_type"] in (kind, "object") and _is_beyond_floats(column):
+            known.update(nullable)
+
+
+def _with_true_types(table: Any, origin: Origin, keeps_integers: bool) -> Any:
+    written = table.schema.pandas_metadata
+    metadata = written or {"index_columns": [], "column_indexes": [], "columns": []}
+    is_outdated = written is not None and origin.first_rows is not None
+    if is_outdated:
+        _drop_stale_types(metadata, table)
+    if keeps_integers:
+        _keep_integers(metadata, table, is_outdated)
+    if not (written or metadata["columns"]):
+        return table
+    return table.replace_schema_metadata({**(table.schema.metadata or {}), b"pandas": json.dumps(metadata)})
 
 
 def to_frame(table: Any, batches: _native.Batches, origin: Origin, options: dict[str, Any]) -> Any:
     """`table`, which holds the rows of `batches`, as a frame."""
-    metadata = None if options.get("ignore_metadata") else batches.pandas_metadata()
-    levels = index_levels(metadata)
-    if levels and (more := _missing_columns(table, batches, origin)) is not None:
+    if options.get("ignore_metadata"):
+        return table.to_pandas(**options)
+    if (more := _missing_columns(table, batches, origin)) is not None:
         for field, values in zip(more.schema, more.columns):
             table = table.append_column(field, values)
-    if origin.rows is None and metadata:
-        table = _without_stale_types(table)
-    frame = table.to_pandas(**options)
-    if len(levels) == 1 and isinstance(levels[0], dict):
-        frame.index = _range_labels(levels[0], batches, origin)
+    frame = _with_true_types(table, origin, not options.get("integer_object_nulls")).to_pandas(**options)
+    if origin.is_as_written and origin.index.labels is not None:
+        frame.index = _labels(origin.index.labels, batches, origin)
     return frame
 
 

@@ -11,7 +11,7 @@ from ray.data.block import BlockAccessor
 
 from . import _writer
 from ._dataset import Dataset
-from ._dataset_writer import Mode, check_job, commit_fragments, write_dataset, write_fragments
+from ._dataset_writer import Mode, check_job, commit_receipts, write_dataset, write_fragments
 from ._errors import InvalidArgumentError
 from ._options import DatasetWriteOptions, WriteOptions, write_settings
 from ._ray_places import Path, browser, is_on_this_node, resolve, schema_difference, task_resources
@@ -127,7 +127,7 @@ class DatasetSink(_Sink):
         for outcome in () if self._extends else written:  # appended rows have taken the dataset's types
             if cause := schema_difference(outcome.schema, written[0].schema):
                 raise InvalidArgumentError(f"the blocks differ in schema: {cause}; give schema= to cast them")
-        self.dataset = commit_fragments(self._path, [outcome.receipt for outcome in written], **self._options)
+        self.dataset = commit_receipts(self._path, [outcome.receipt for outcome in written], **self._options)
 
     def _no_rows(self, outcomes: list[_Outcome]) -> pa.Table:
         if self._extends:

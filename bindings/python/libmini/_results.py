@@ -9,7 +9,7 @@ from . import _native
 from ._filters import Filter
 from ._info import Counters
 from ._options import ReadOptions, non_negative
-from ._pandas import Origin, detached, to_frame
+from ._pandas import Origin, detached, drop_range, to_frame
 from ._schema import Exported, Schema, as_requested, need, summary
 
 
@@ -47,7 +47,7 @@ class Batches(_Result):
     @property
     def schema(self) -> Schema:
         """The schema of the batches."""
-        return Schema(self._batches.schema)
+        return Schema(self.__arrow_c_schema__)
 
     def to_pandas(self, **options: Any) -> Any:
         """The rows as a frame of pandas, with their labels in the frame that was written.
@@ -62,10 +62,16 @@ class Batches(_Result):
         return need("polars", "to_polars()").DataFrame(Exported(self._stream()))
 
     def __arrow_c_schema__(self) -> object:
-        return self._batches.schema()
+        return self._without_stale_range(self._batches.schema())
 
     def _stream(self) -> object:
-        return self._batches.stream()
+        return self._without_stale_range(self._batches.stream())
+
+    def _without_stale_range(self, capsule: object) -> object:
+        origin = self._origin
+        if not origin.index.can_mislabel or origin.are_in_place(self._batches.runs()):
+            return capsule
+        return drop_range(capsule, self._batches.schema())
 
     def __iter__(self) -> Iterator["Batch"]:
         return (Batch(self._batches[index], self._origin) for index in range(len(self._batches)))
@@ -73,7 +79,7 @@ class Batches(_Result):
     def __reduce__(self) -> tuple[type["Batches"], tuple[object, Origin]]:
         arrow = need("pyarrow", "pickling decoded rows")
         parts = [(arrow.record_batch(batch), batch._batches.runs()) for batch in self]
-        copied = _ArrowBatches(arrow.schema(self.schema), parts)
+        copied = _ArrowBatches(arrow.schema(Schema(self._batches.schema)), parts)
         return type(self), (copied, detached(self.to_arrow(), self._batches, self._origin))
 
     def __repr__(self) -> str:
@@ -98,7 +104,7 @@ class Batch(Batches):
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         if requested_schema is None:
-            return self._batches.schema(), self._batches.first_array()
+            return self.__arrow_c_schema__(), self._batches.first_array()
         wanted = need("pyarrow", "requested_schema").table(
             Exported(self.__arrow_c_stream__(requested_schema))
         )
@@ -140,9 +146,6 @@ class _ArrowBatches:
     def runs(self) -> bytes:
         return b"".join(runs for _, runs in self.parts)
 
-    def pandas_metadata(self) -> bytes | None:
-        return cast(bytes | None, (self.arrow_schema.metadata or {}).get(b"pandas"))
-
 
 @dataclass(frozen=True, slots=True)
 class Query:
@@ -154,6 +157,15 @@ class Query:
     offset: int
     limit: int | None
     options: ReadOptions
+
+    @property
+    def keeps_positions(self) -> bool:
+        """Whether each row that it gives is sure to have the position that it has in the source."""
+        bounds, mask_or_split = self.rows
+        if self.filter or self.offset or mask_or_split is not None:
+            return False
+        edges = [0, *array("Q", bounds)]
+        return edges[:-1:2] == edges[1::2]  # each range starts where the one before it stops
 
 
 class Scannable(Protocol):
@@ -207,7 +219,13 @@ class Scan(_Result):
         cursor = self._cursor()
         nothing = cursor.decode(0)
         self._unused = [cursor]
+        if self._has_stale_range(nothing):
+            return Schema(lambda: drop_range(nothing.schema(), nothing.schema()))
         return Schema(nothing.schema)
+
+    def _has_stale_range(self, nothing: _native.Batches) -> bool:
+        origin = self._source._origin_of(nothing)
+        return origin.index.can_mislabel and not (origin.is_as_written and self._query.keeps_positions)
 
     @property
     def counters(self) -> Counters:
@@ -236,7 +254,9 @@ class Scan(_Result):
         return self.schema.__arrow_c_schema__()
 
     def _stream(self) -> object:
-        return self._cursor().stream()
+        cursor = self._cursor()
+        nothing, stream = cursor.decode(0), cursor.stream()
+        return drop_range(stream, nothing.schema()) if self._has_stale_range(nothing) else stream
 
     def __iter__(self) -> Iterator[Batch]:
         cursor = self._cursor()

@@ -1,5 +1,6 @@
 """Schemas, as far as the package needs to look into them."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from importlib import import_module
@@ -63,6 +64,15 @@ def need(package: str, purpose: str) -> Any:
         raise ModuleNotFoundError(
             f"{purpose} needs {package}: pip install {package}", name=package
         ) from error
+
+
+class _Absent:
+    """Has no instances."""
+
+
+def class_of(package: str, name: str) -> Any:
+    """A class to test objects against. None can be of it unless its package is imported already."""
+    return getattr(sys.modules.get(package), name, _Absent)
 
 
 class Exported:

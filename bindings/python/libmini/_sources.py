@@ -69,6 +69,7 @@ class FileObjectSource:
             raise InvalidArgumentError("the file object must be seekable; read it into bytes first")
         self._file, self._owner = file, os.getpid()
         self._locks: dict[int, threading.Lock] = {}  # by process, as a fork may copy one that is held
+        self._reader: tuple[int, int] | None = None  # the process and thread that hold the lock
         end = file.seek(0, os.SEEK_END)
         self.size: int = end if isinstance(end, int) and end else file.tell()
         self.version = local_version(file.fileno()) if is_system_file(file) else None
@@ -80,8 +81,15 @@ class FileObjectSource:
             self._in_owner = self._in_child = self._seek_and_read
 
     def read(self, ranges: list[Range]) -> list[bytes]:
-        with self._locks.setdefault(os.getpid(), threading.Lock()):
-            return [self._read_range(start, stop) for start, stop in ranges]
+        caller = os.getpid(), threading.get_ident()
+        if self._reader == caller:
+            raise InvalidArgumentError("the file cannot be read from inside a read of its own file object")
+        with self._locks.setdefault(caller[0], threading.Lock()):
+            try:
+                self._reader = caller
+                return [self._read_range(start, stop) for start, stop in ranges]
+            finally:
+                self._reader = None
 
     def _read_range(self, start: int, stop: int) -> bytes:
         parts, is_owner = [], os.getpid() == self._owner

@@ -11,7 +11,7 @@ from ._errors import ColumnNotFoundError, InvalidArgumentError, RowOutOfRangeErr
 from ._filters import Condition, Filter, as_filter
 from ._info import FieldInfo
 from ._options import read_settings
-from ._pandas import Origin, index_columns
+from ._pandas import Index, Origin
 from ._results import Batches, Query, Scan
 from ._schema import Schema, leaves, need, quote
 from ._storage import Range
@@ -25,13 +25,13 @@ _Handle = TypeVar("_Handle", _native.File, _native.Dataset)
 class Table(Generic[_Handle]):
     """The base of File and Dataset. Its native handle ends with the last reference to it."""
 
-    __slots__ = ("__weakref__", "_fields", "_handle", "_index")
+    __slots__ = ("__weakref__", "_fields", "_handle", "_origin")
 
     _KIND: ClassVar[str]
     _READ_OPTIONS: ClassVar[frozenset[str]]
     _handle: _Handle | None
     _fields: list[FieldInfo] | None
-    _index: list[str] | None  # the columns of pandas' index, once they have been looked for
+    _origin: Origin | None  # of any result with pandas' metadata, once there has been one
 
     def _open(self) -> _Handle:
         handle = self._handle
@@ -87,6 +87,10 @@ class Table(Generic[_Handle]):
     def count(self, filter: Condition | None = None) -> int:
         """The number of rows for which `filter` is true. It reads only what the filter needs."""
         return self.num_rows if filter is None else self.scan((), filter=filter).num_rows
+
+    def check_filter(self, filter: Condition) -> list[str]:
+        """The top-level columns that `filter` needs. It reads nothing, and raises as a scan would."""
+        return as_filter(filter, self).columns(self.schema, self._open())
 
     def to_pyarrow_dataset(self) -> Any:
         """A `pyarrow.dataset.Dataset`, into which pyarrow and DuckDB push columns and filters.
@@ -171,15 +175,15 @@ class Table(Generic[_Handle]):
         metadata = batches.pandas_metadata()
         if metadata is None:
             return _NO_ORIGIN
-        if self._index is None:
-            self._index = index_columns(metadata)
-        is_missing = self._index and not set(Schema(batches.schema).names).issuperset(self._index)
-        return Origin(self._frame_rows, self._twin()._take_index if is_missing else None)
+        if self._origin is None:
+            self._origin = self._find_origin(Index.of(metadata))
+        origin = self._origin
+        if origin.index.columns and not set(Schema(batches.schema).names).issuperset(origin.index.columns):
+            return replace(origin, take=self._twin()._take_index)
+        return origin
 
-    @property
-    def _frame_rows(self) -> int | None:
-        """The number of rows, if a batch's row numbers are positions."""
-        return None
+    def _find_origin(self, index: Index) -> Origin:
+        return Origin(index, index.has_labels_for(self.num_rows))
 
     def _take_index(self, rows: Any, names: list[str]) -> Any:
         """Those of `names` that exist, at a batch's row numbers."""

@@ -128,16 +128,16 @@ static PyObject *verify(PyObject *self, PyObject *args) {
 static PyObject *split_list(const mini_splits *splits) {
   PyObject *list = PyList_New((Py_ssize_t)splits->count);
   for (size_t i = 0; list && i < splits->count; i++) {
-    const mini_split *split = &splits->items[i];
+    const mini_split *split = splits->items[i];
     PyObject *item =
-        Py_BuildValue("y#KK", (const char *)split->bytes.data, (Py_ssize_t)split->bytes.size,
+        Py_BuildValue("y#KK", (const char *)split->token.data, (Py_ssize_t)split->token.size,
                       (mini_py_u64)split->estimated_rows, (mini_py_u64)split->estimated_bytes);
     if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0) Py_CLEAR(list);
   }
   return list;
 }
 
-/* split(columns, parts, filter) gives (bytes, rows, size) for each. */
+/* split(columns, parts, filter) gives (token, rows, size) for each. */
 static PyObject *split(PyObject *self, PyObject *args) {
   PyObject *result = NULL;
   uint64_t parts;
@@ -156,6 +156,29 @@ static PyObject *split(PyObject *self, PyObject *args) {
   return result;
 }
 
+/* statistics(columns) gives a tuple for each of them that has any. */
+static PyObject *statistics(PyObject *self, PyObject *columns) {
+  PyObject *result = NULL;
+  atomic_bool stop = false;
+  mini_py_reading reading;
+  mini_statistics_list found = {0};
+  if (mini_py_reading_init(&reading, columns, Py_None)) {
+    mini_dataset *dataset = mini_py_dataset_of(self);
+    mini_error err;
+    mini_status status;
+    mini_py_watch_signals(&reading.options, &stop);
+    MINI_PY_UNLOCKED(status = mini_dataset_statistics(dataset, &reading.options, &found, &err));
+    if (mini_py_ok(status, &err)) result = PyList_New((Py_ssize_t)found.count);
+  }
+  for (size_t i = 0; result && i < found.count; i++) {
+    PyObject *item = mini_py_from_statistics(found.items[i]);
+    if (!item || PyList_SetItem(result, (Py_ssize_t)i, item) < 0) Py_CLEAR(result);
+  }
+  mini_statistics_list_free(&found);
+  mini_py_reading_free(&reading);
+  return result;
+}
+
 static PyMethodDef methods[] = {
     {"checkout", checkout, METH_O, NULL},
     {"rows", rows, METH_NOARGS, NULL},
@@ -165,6 +188,7 @@ static PyMethodDef methods[] = {
     {"take", take, METH_VARARGS, NULL},
     {"verify", verify, METH_VARARGS, NULL},
     {"split", split, METH_VARARGS, NULL},
+    {"statistics", statistics, METH_O, NULL},
     {"info", mini_py_dataset_info, METH_NOARGS, NULL},
     {"field", mini_py_dataset_field, METH_O, NULL},
     {"fragment", mini_py_dataset_fragment, METH_O, NULL},

@@ -24,7 +24,7 @@ typedef struct mini_py_place {
   mini_checkout checkout;
   mini_file_options files;
   mini_py_strings allowed, moved;
-  mini_path_mapping *mappings;
+  mini_moved_path *moved_paths;
   atomic_bool stop;
 } mini_py_place;
 

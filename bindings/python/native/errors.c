@@ -168,5 +168,5 @@ mini_cancel mini_py_cancel_on_signal(atomic_bool *stop) {
 
 void mini_py_watch_signals(mini_read_options *options, atomic_bool *stop) {
   options->cancel = mini_py_cancel_on_signal(stop);
-  options->tag = stop; /* only ever compared with NULL */
+  options->user_data = stop; /* only ever compared with NULL */
 }

@@ -1,6 +1,6 @@
 /* Filters, built from the trees that _filters.py makes, and held in capsules. A tree is a tuple of
  * an operator and its arguments. The operators are those of mini.h, and five for leaves. */
-#include "native.h"
+#include "dataset.h"
 
 enum {
   COLUMN = -1, /* (COLUMN, path) */
@@ -119,17 +119,22 @@ PyObject *mini_py_build_filter(PyObject *module, PyObject *args) {
   return capsule;
 }
 
-/* check_filter(filter, schema) gives a byte for each top-level field: 1 if the filter reads it. */
+/* check_filter(filter, schema, source=None) gives a byte for each top-level field: 1 if the filter
+ * reads it. A source that is a dataset, and has that schema, knows its system columns too. */
 PyObject *mini_py_check_filter(PyObject *module, PyObject *args) {
   (void)module;
   const mini_filter *filter;
-  PyObject *capsule;
-  if (!PyArg_ParseTuple(args, "O&O", mini_py_to_filter, &filter, &capsule)) return NULL;
+  PyObject *capsule, *source = Py_None;
+  if (!PyArg_ParseTuple(args, "O&O|O", mini_py_to_filter, &filter, &capsule, &source)) return NULL;
   const struct ArrowSchema *schema = mini_py_schema_in(capsule);
   PyObject *used = schema ? PyBytes_FromStringAndSize(NULL, schema->n_children) : NULL;
   if (!used) return NULL;
+  uint8_t *flags = (uint8_t *)PyBytes_AsString(used);
   mini_error err;
-  if (!mini_py_ok(mini_filter_check(filter, schema, (uint8_t *)PyBytes_AsString(used), &err), &err))
-    Py_CLEAR(used);
+  mini_status status =
+      Py_IS_TYPE(source, mini_py_dataset_type)
+          ? mini_dataset_check_filter(mini_py_dataset_of(source), filter, flags, &err)
+          : mini_filter_check(filter, schema, flags, &err);
+  if (!mini_py_ok(status, &err)) Py_CLEAR(used);
   return used;
 }

@@ -138,6 +138,7 @@ static PyMethodDef functions[] = {
     {"read_tally", mini_py_read_tally, METH_O, NULL},
     {"pack_mask", mini_py_pack_mask, METH_VARARGS, NULL},
     {"stream_schema", mini_py_stream_schema, METH_O, NULL},
+    {"replace_metadata", mini_py_replace_metadata, METH_VARARGS, NULL},
     {"describe_schema", mini_py_describe_schema, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

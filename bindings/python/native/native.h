@@ -72,8 +72,8 @@ void mini_py_drop(PyObject *object); /* Py_XDECREF from any thread; needs no GIL
 
 /* A mini_cancel that stops a call when a signal handler raises. Clear `*stop` before each call. */
 mini_cancel mini_py_cancel_on_signal(atomic_bool *stop);
-/* Gives a read that mini_cancel, and a tag by which a source knows that its reader can be stopped
- * while it waits. */
+/* Gives a read that mini_cancel, and `user_data` by which a source knows that its reader can be
+ * stopped while it waits. */
 void mini_py_watch_signals(mini_read_options *options, atomic_bool *stop);
 
 /* ---- capsules.c ---- */
@@ -95,6 +95,7 @@ bool mini_py_move_batch(PyObject *pair, const struct ArrowSchema **schema, struc
 bool mini_py_refuse_stream(struct ArrowArrayStream *stream, int code); /* raises its last error */
 PyObject *mini_py_stream_schema(PyObject *module, PyObject *capsule);
 PyObject *mini_py_describe_schema(PyObject *module, PyObject *capsule);
+PyObject *mini_py_replace_metadata(PyObject *module, PyObject *args); /* in metadata.c */
 /* The value of `key` in Arrow's packed metadata as bytes, or None. */
 PyObject *mini_py_metadata_value(const char *at, const char *key);
 

@@ -31,13 +31,13 @@ int mini_py_to_checkout(PyObject *tuple, void *out) {
 /* `moved` holds each old path and then its new one. */
 static bool pair_up(mini_py_place *place) {
   size_t count = place->moved.count / 2;
-  place->mappings = mini_py_calloc(count, sizeof *place->mappings);
-  if (!place->mappings) return false;
+  place->moved_paths = mini_py_calloc(count, sizeof *place->moved_paths);
+  if (!place->moved_paths) return false;
   for (size_t i = 0; i < count; i++)
-    place->mappings[i] =
-        (mini_path_mapping){place->moved.items[2 * i], place->moved.items[2 * i + 1]};
-  place->options.mappings = place->mappings;
-  place->options.mapping_count = count;
+    place->moved_paths[i] =
+        (mini_moved_path){place->moved.items[2 * i], place->moved.items[2 * i + 1]};
+  place->options.moved_paths = place->moved_paths;
+  place->options.moved_path_count = count;
   return true;
 }
 
@@ -61,5 +61,5 @@ bool mini_py_place_init(mini_py_place *out, PyObject *tuple) {
 void mini_py_place_free(mini_py_place *place) {
   free((void *)place->allowed.items);
   free((void *)place->moved.items);
-  free(place->mappings);
+  free(place->moved_paths);
 }

@@ -142,7 +142,7 @@ static Py_ssize_t length(request *self) { return (Py_ssize_t)self->count; }
 /* Whether the caller can be stopped while the library waits for this request. */
 static PyObject *is_watched(request *self, PyObject *unused) {
   (void)unused;
-  return PyBool_FromLong(self->left == 0 || !self->reads || self->reads->tag);
+  return PyBool_FromLong(self->left == 0 || !self->reads || self->reads->user_data);
 }
 
 /* The arguments of a store's open(), or None if the request has been reported. */

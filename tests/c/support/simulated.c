@@ -151,10 +151,11 @@ mini_file *simulated_open(simulated *self, mini_context *context) {
   return file;
 }
 
-size_t simulated_pending(simulated *self, const void *tag) {
+size_t simulated_pending(simulated *self, const void *user_data) {
   pthread_mutex_lock(&self->mutex);
   size_t count = 0;
-  for (size_t i = 0; i < self->count; i++) count += !tag || self->pending[i].request->tag == tag;
+  for (size_t i = 0; i < self->count; i++)
+    count += !user_data || self->pending[i].request->user_data == user_data;
   pthread_mutex_unlock(&self->mutex);
   return count;
 }

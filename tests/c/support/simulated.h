@@ -44,7 +44,7 @@ mini_file *simulated_open(simulated *self, mini_context *context);
 /* Completes one pending read; false if there is none. */
 bool simulated_step(simulated *self);
 
-/* The reads that are pending; with a `tag`, only those of requests that carry it. */
-size_t simulated_pending(simulated *self, const void *tag);
+/* The reads that are pending; with a `user_data`, only those of requests that carry it. */
+size_t simulated_pending(simulated *self, const void *user_data);
 
 #endif

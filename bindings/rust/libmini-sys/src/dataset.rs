@@ -17,7 +17,7 @@ pub struct mini_checkout {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct mini_path_mapping {
+pub struct mini_moved_path {
     pub from: *const c_char,
     pub to: *const c_char,
 }
@@ -32,8 +32,8 @@ pub struct mini_dataset_options {
     pub files: *const mini_file_options,
     pub cancel: mini_cancel,
     pub allow_paths: mini_paths,
-    pub mappings: *const mini_path_mapping,
-    pub mapping_count: usize,
+    pub moved_paths: *const mini_moved_path,
+    pub moved_path_count: usize,
     pub max_open_files: u64,
 }
 
@@ -47,15 +47,23 @@ pub const MINI_TAKE_IDS: u32 = 2;
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct mini_split {
-    pub bytes: mini_bytes,
+    pub token: mini_bytes,
     pub estimated_rows: u64,
     pub estimated_bytes: u64,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+pub struct mini_statistics_list {
+    pub items: *const *const mini_column_statistics,
+    pub count: usize,
+    pub owner: *mut c_void,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
 pub struct mini_splits {
-    pub items: *const mini_split,
+    pub items: *const *const mini_split,
     pub count: usize,
     pub owner: *mut c_void,
 }
@@ -174,6 +182,7 @@ unsafe extern "C" {
     pub fn mini_dataset_check_filter(
         dataset: *mut mini_dataset,
         filter: *const mini_filter,
+        used: *mut u8,
         err: *mut mini_error,
     ) -> mini_status;
     pub fn mini_dataset_scan(
@@ -204,6 +213,13 @@ unsafe extern "C" {
         options: *const mini_read_options,
         err: *mut mini_error,
     ) -> mini_status;
+    pub fn mini_dataset_statistics(
+        dataset: *mut mini_dataset,
+        options: *const mini_read_options,
+        out: *mut mini_statistics_list,
+        err: *mut mini_error,
+    ) -> mini_status;
+    pub fn mini_statistics_list_free(list: *mut mini_statistics_list);
     pub fn mini_dataset_split(
         dataset: *mut mini_dataset,
         parts: usize,
@@ -214,7 +230,7 @@ unsafe extern "C" {
     pub fn mini_splits_free(splits: *mut mini_splits);
     pub fn mini_dataset_scan_split(
         dataset: *mut mini_dataset,
-        split: mini_bytes,
+        token: mini_bytes,
         options: *const mini_read_options,
         out: *mut *mut mini_scan,
         err: *mut mini_error,

@@ -35,6 +35,7 @@ unsafe extern "C" {
     pub fn mini_readable_check_filter(
         readable: *const mini_readable,
         filter: *const mini_filter,
+        used: *mut u8,
         err: *mut mini_error,
     ) -> mini_status;
     pub fn mini_readable_scan(

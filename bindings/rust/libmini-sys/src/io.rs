@@ -20,7 +20,7 @@ pub struct mini_request {
     pub struct_size: usize,
     pub reads: *const mini_read,
     pub count: usize,
-    pub tag: *mut c_void,
+    pub user_data: *mut c_void,
 }
 
 #[repr(C)]

@@ -38,7 +38,7 @@ pub struct mini_read_options {
     pub filter: *const mini_filter,
     pub offset: u64,
     pub limit: *const u64,
-    pub tag: *mut c_void,
+    pub user_data: *mut c_void,
 }
 
 opaque!(mini_scan);

@@ -14,7 +14,7 @@ pub struct mini_open_request {
     pub path: *const c_char,
     pub size: u64,
     pub flags: u64,
-    pub tag: *mut c_void,
+    pub user_data: *mut c_void,
 }
 
 #[repr(C)]

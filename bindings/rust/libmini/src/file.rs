@@ -9,11 +9,12 @@ use libmini_sys as sys;
 use crate::callback::Failures;
 use crate::convert::{c_path, c_range, receive_ranges, receive_schema};
 use crate::error::check;
+use crate::filter::used_fields;
 use crate::predicate::Lowered;
 use crate::source::{self, InMemory};
 use crate::{
-    AsyncSource, Error, ErrorKind, FileOptions, Predicate, ReadOptions, Result, Scan, Source,
-    async_source,
+    AsyncSource, Error, ErrorKind, FileOptions, Filter, Predicate, ReadOptions, Result, Scan,
+    Source, async_source,
 };
 
 /// An open Lance file. It is immutable, many threads may use it at once, and no failed call harms
@@ -178,6 +179,14 @@ impl File {
                     sys::mini_file_prune(self.raw, raw.as_ptr(), raw.len(), options, out, err)
                 })
             })
+        })
+    }
+
+    /// As [`Filter::check`] with this file's schema.
+    pub fn check_filter(&self, filter: &Filter) -> Result<Vec<usize>> {
+        // SAFETY: the file is open, and there is a byte for each top-level field.
+        used_fields(self.info().fields as usize, |used, err| unsafe {
+            sys::mini_file_check_filter(self.raw, filter.raw(), used, err)
         })
     }
 

@@ -179,8 +179,8 @@ pub struct ReadOptions {
     views: bool,
     stored_types: bool,
     json_text: bool,
-    row_ids: bool,
-    row_addresses: bool,
+    with_row_id: bool,
+    with_row_address: bool,
     filter: Option<Filter>,
     offset: u64,
     limit: Option<u64>,
@@ -210,9 +210,9 @@ impl ReadOptions {
         /// Give a file's JSON columns as text. A dataset's are text by default.
         json_text: bool;
         /// Of a dataset, add the column `_rowid`.
-        row_ids: bool;
+        with_row_id: bool;
         /// Of a dataset, add the column `_rowaddr`.
-        row_addresses: bool;
+        with_row_address: bool;
         /// The number of rows to pass over, after the filter.
         offset: u64;
         /// The most rows to give, after the offset; here 0 means none. Default: all.
@@ -260,8 +260,8 @@ impl ReadOptions {
                 | flag(self.views, sys::MINI_READ_VIEWS)
                 | flag(self.stored_types, sys::MINI_READ_STORED_TYPES)
                 | flag(self.json_text, sys::MINI_READ_JSON_TEXT)
-                | flag(self.row_ids, sys::MINI_READ_ROW_ID)
-                | flag(self.row_addresses, sys::MINI_READ_ROW_ADDRESS);
+                | flag(self.with_row_id, sys::MINI_READ_ROW_ID)
+                | flag(self.with_row_address, sys::MINI_READ_ROW_ADDRESS);
             raw.filter = self.filter.as_ref().map_or(ptr::null(), Filter::raw);
             raw.offset = self.offset;
             raw.limit = self.limit.as_ref().map_or(ptr::null(), ptr::from_ref);

@@ -3,7 +3,7 @@ use libmini_sys as sys;
 use crate::convert::string_from;
 use crate::{ErrorKind, File, ReadOptions, Result, Value};
 
-/// What a file holds in one stored column.
+/// What a file or a dataset holds in one stored column.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ColumnStatistics {

@@ -40,6 +40,8 @@ pub struct CleanupReport {
     pub versions_kept: u64,
     /// The number of versions that went.
     pub versions_removed: u64,
+    /// The number of `removed`.
+    pub files_removed: u64,
     /// The size of all of `removed`.
     pub bytes_removed: u64,
     /// The objects that went, manifests included.
@@ -79,8 +81,13 @@ impl Dataset {
         // SAFETY: the dataset is open, and all that the options point to outlives the call.
         let call = |err| unsafe { sys::mini_dataset_cleanup(self.raw, &raw, &mut report, err) };
         self.failures.check(call)?;
-        let sys::mini_cleanup_report { versions_kept, versions_removed, bytes_removed, .. } =
-            report;
-        Ok(CleanupReport { versions_kept, versions_removed, bytes_removed, removed })
+        let sys::mini_cleanup_report {
+            versions_kept,
+            versions_removed,
+            files_removed,
+            bytes_removed,
+            ..
+        } = report;
+        Ok(CleanupReport { versions_kept, versions_removed, files_removed, bytes_removed, removed })
     }
 }

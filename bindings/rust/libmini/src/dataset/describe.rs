@@ -39,7 +39,7 @@ pub struct DatasetInfo {
     /// The table's configuration.
     pub config: BTreeMap<String, String>,
     /// The format of new files, if libmini knows it.
-    pub format: Option<Version>,
+    pub file_version: Option<Version>,
     /// The number of fields, at every depth.
     pub fields: u32,
     /// Whether rows have ids that outlast upserts and compaction.
@@ -75,7 +75,7 @@ pub struct DataFileInfo {
     /// Its size, if the manifest records that.
     pub bytes: Option<u64>,
     /// Its format.
-    pub format: Version,
+    pub file_version: Version,
 }
 
 /// `items` must point to `count` pairs of strings.
@@ -107,7 +107,7 @@ impl Dataset {
                 bytes: raw.bytes,
                 metadata: map_from(raw.metadata, raw.metadata_count),
                 config: map_from(raw.config, raw.config_count),
-                format: (raw.format != 0).then_some(Version(raw.format)),
+                file_version: (raw.format != 0).then_some(Version(raw.format)),
                 fields: raw.fields,
                 stable_row_ids: raw.stable_row_ids != 0,
             }
@@ -147,6 +147,11 @@ impl Dataset {
             })?;
             (string_from(raw.name), optional_string(raw.base))
         };
-        Ok(DataFileInfo { name, base, bytes: known_size(raw.bytes), format: Version(raw.format) })
+        Ok(DataFileInfo {
+            name,
+            base,
+            bytes: known_size(raw.bytes),
+            file_version: Version(raw.format),
+        })
     }
 }

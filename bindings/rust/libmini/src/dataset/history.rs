@@ -11,7 +11,7 @@ use crate::{Dataset, Result};
 /// A version, and the change that made it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct CommitInfo {
+pub struct VersionInfo {
     /// Its number.
     pub version: u64,
     /// When it was committed.
@@ -45,13 +45,13 @@ pub struct IndexInfo {
 }
 
 /// `entry` must be from a list that is not yet freed.
-unsafe fn copy(entry: &sys::mini_dataset_entry) -> (Reference, CommitInfo) {
+unsafe fn copy(entry: &sys::mini_dataset_entry) -> (Reference, VersionInfo) {
     // SAFETY: the caller vouches for the strings.
     let [name, branch, operation] =
         [entry.name, entry.branch, entry.operation].map(|text| unsafe { optional_string(text) });
     let (version, timestamp) = (entry.version, time_from(entry.timestamp_ns));
     let reference = Reference { name: name.unwrap_or_default(), version, branch };
-    (reference, CommitInfo { version, timestamp, rows: known_size(entry.rows), operation })
+    (reference, VersionInfo { version, timestamp, rows: known_size(entry.rows), operation })
 }
 
 impl Dataset {
@@ -61,7 +61,7 @@ impl Dataset {
     }
 
     /// The same versions in detail, for which it reads each manifest.
-    pub fn history(&self) -> Result<Vec<CommitInfo>> {
+    pub fn history(&self) -> Result<Vec<VersionInfo>> {
         self.list(sys::MINI_DATASET_HISTORY, |_, commit| commit)
     }
 
@@ -84,7 +84,7 @@ impl Dataset {
     }
 
     /// An entry is read both as a reference and as a commit, and `pick` keeps what `what` fills in.
-    fn list<T>(&self, what: u32, pick: fn(Reference, CommitInfo) -> T) -> Result<Vec<T>> {
+    fn list<T>(&self, what: u32, pick: fn(Reference, VersionInfo) -> T) -> Result<Vec<T>> {
         let mut raw = sys::mini_dataset_entries::default();
         // SAFETY: the dataset is open. The entries are freed once, after they are copied.
         unsafe {

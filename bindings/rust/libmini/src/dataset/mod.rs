@@ -18,15 +18,15 @@ use libmini_sys as sys;
 pub use change::{ChangeOptions, ChangeReport};
 pub use cleanup::{CleanupOptions, CleanupReport, RemovedObject};
 pub use describe::{DataFileInfo, DatasetInfo, FragmentInfo};
-pub use history::{CommitInfo, IndexInfo, Reference};
+pub use history::{IndexInfo, Reference, VersionInfo};
 pub use location::Location;
 pub use options::{Checkout, DatasetOptions};
 pub use writer::{DatasetWriter, WriteMode, write_dataset};
 
 use crate::callback::Failures;
 use crate::convert::{c_bytes, c_range, receive_schema, slice_from};
-use crate::error::check;
-use crate::{Filter, ReadOptions, Result, Scan};
+use crate::filter::used_fields;
+use crate::{ColumnStatistics, Filter, ReadOptions, Result, Scan};
 
 /// One version of a Lance dataset. It is immutable: each change gives a new `Dataset`. Many threads
 /// may use it at once, and no failed call harms it. Clones are the same one, and scans keep it open.
@@ -48,7 +48,7 @@ unsafe impl Sync for Dataset {}
 #[non_exhaustive]
 pub struct Split {
     /// What to send. It names a version and some of its rows, but no path or credential.
-    pub bytes: Vec<u8>,
+    pub token: Vec<u8>,
     /// Its rows, before the filter is tested on each.
     pub estimated_rows: u64,
     /// The bytes that are stored for them, in the chosen columns.
@@ -112,11 +112,31 @@ impl Dataset {
         }
     }
 
-    /// Tells, without reading, whether a scan could apply `filter`. Unlike [`Filter::check`], it
-    /// knows `_rowid` and its kin.
-    pub fn check_filter(&self, filter: &Filter) -> Result<()> {
-        // SAFETY: the dataset is open, and the filter outlives the call.
-        check(|err| unsafe { sys::mini_dataset_check_filter(self.raw, filter.raw(), err) })
+    /// As [`Filter::check`] with this schema, but the filter may name `_rowid` and its kin too.
+    pub fn check_filter(&self, filter: &Filter) -> Result<Vec<usize>> {
+        // SAFETY: the dataset is open, and there is a byte for each top-level field.
+        used_fields(self.info().fields as usize, |used, err| unsafe {
+            sys::mini_dataset_check_filter(self.raw, filter.raw(), used, err)
+        })
+    }
+
+    /// The bounds and null counts of those chosen columns that have statistics in every data file.
+    /// Deleted rows count until a compaction drops them. It opens every fragment.
+    pub fn statistics(&self, options: &ReadOptions) -> Result<Vec<ColumnStatistics>> {
+        let mut raw = sys::mini_statistics_list::default();
+        options.with_raw(|options| {
+            // SAFETY: the dataset is open, and the options outlive the call.
+            self.failures.check(|err| unsafe {
+                sys::mini_dataset_statistics(self.raw, options, &mut raw, err)
+            })
+        })?;
+        // SAFETY: the list is the library's, and is freed once, after it is copied.
+        unsafe {
+            let items = slice_from(raw.items, raw.count).iter();
+            let copies = items.map(|column| ColumnStatistics::from_raw(&**column)).collect();
+            sys::mini_statistics_list_free(&mut raw);
+            Ok(copies)
+        }
     }
 
     /// Reads every row that is not deleted.
@@ -187,11 +207,12 @@ impl Dataset {
         // SAFETY: the splits are the library's, and are freed once, after they are copied.
         unsafe {
             let copy = |split: &sys::mini_split| Split {
-                bytes: slice_from(split.bytes.data, split.bytes.size).to_vec(),
+                token: slice_from(split.token.data, split.token.size).to_vec(),
                 estimated_rows: split.estimated_rows,
                 estimated_bytes: split.estimated_bytes,
             };
-            let splits = slice_from(raw.items, raw.count).iter().map(copy).collect();
+            let splits =
+                slice_from(raw.items, raw.count).iter().map(|split| copy(&**split)).collect();
             sys::mini_splits_free(&mut raw);
             Ok(splits)
         }
@@ -199,11 +220,11 @@ impl Dataset {
 
     /// Reads the rows of a split of this version, which [`Checkout::split`] opens. A split holds
     /// neither the columns nor the filter, so `options` give them again.
-    pub fn scan_split(&self, split: &[u8], options: &ReadOptions) -> Result<Scan> {
+    pub fn scan_split(&self, token: &[u8], options: &ReadOptions) -> Result<Scan> {
         // SAFETY: the dataset is open, and the split is read during the call only.
         unsafe {
             Scan::start(&self.failures, options, |raw, out, err| {
-                sys::mini_dataset_scan_split(self.raw, c_bytes(split), raw, out, err)
+                sys::mini_dataset_scan_split(self.raw, c_bytes(token), raw, out, err)
             })
         }
     }

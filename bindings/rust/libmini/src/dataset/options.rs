@@ -34,9 +34,9 @@ impl Checkout {
         Self { tag: Some(name.into()), ..Self::default() }
     }
 
-    /// The version that a [`Split`](crate::Split) with these bytes was made of.
-    pub fn split(bytes: &[u8]) -> Self {
-        Self { split: Some(bytes.to_vec()), ..Self::default() }
+    /// The version that a [`Split`](crate::Split) with this token was made of.
+    pub fn split(token: &[u8]) -> Self {
+        Self { split: Some(token.to_vec()), ..Self::default() }
     }
 
     /// Looks on this branch, in place of the main one.
@@ -78,7 +78,7 @@ pub struct DatasetOptions {
     files: FileOptions,
     allow_paths: Vec<PathBuf>,
     /// Each `from`, and then its `to`.
-    mappings: Vec<PathBuf>,
+    moved_paths: Vec<PathBuf>,
     max_open_files: u64,
 }
 
@@ -103,10 +103,10 @@ impl DatasetOptions {
         self
     }
 
-    /// Where the dataset names `from`, or anything below it, reads `to` instead. The first mapping
+    /// Where the dataset names `from`, or anything below it, reads `to` instead. The first move
     /// that fits is used, and what it gives needs consent like any other path.
-    pub fn map_path(mut self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Self {
-        self.mappings.extend([from.as_ref().to_owned(), to.as_ref().to_owned()]);
+    pub fn moved_path(mut self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> Self {
+        self.moved_paths.extend([from.as_ref().to_owned(), to.as_ref().to_owned()]);
         self
     }
 
@@ -115,10 +115,10 @@ impl DatasetOptions {
         &self,
         call: impl FnOnce(&sys::mini_dataset_options) -> Result<T>,
     ) -> Result<T> {
-        let (allowed, mapped) = (c_paths(&self.allow_paths)?, c_paths(&self.mappings)?);
+        let (allowed, mapped) = (c_paths(&self.allow_paths)?, c_paths(&self.moved_paths)?);
         let pairs = mapped.pointers().as_chunks().0.iter();
-        let mappings: Vec<_> =
-            pairs.map(|&[from, to]| sys::mini_path_mapping { from, to }).collect();
+        let moved_paths: Vec<_> =
+            pairs.map(|&[from, to]| sys::mini_moved_path { from, to }).collect();
         let files = self.files.raw();
         self.checkout.with_raw(|checkout| {
             let mut raw = sys::mini_dataset_options::default();
@@ -128,8 +128,8 @@ impl DatasetOptions {
             raw.cancel = CancelToken::raw(self.cancel.as_ref());
             raw.allow_paths.items = allowed.pointers().as_ptr();
             raw.allow_paths.count = allowed.pointers().len();
-            raw.mappings = mappings.as_ptr();
-            raw.mapping_count = mappings.len();
+            raw.moved_paths = moved_paths.as_ptr();
+            raw.moved_path_count = moved_paths.len();
             raw.max_open_files = self.max_open_files;
             call(&raw)
         })

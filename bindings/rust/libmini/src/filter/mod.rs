@@ -94,18 +94,28 @@ impl Filter {
     /// Tells, without reading, whether the filter can be applied to rows of `schema`. If so, it gives
     /// the indices of the fields that it reads; if not, the error that a scan would give.
     pub fn check(&self, schema: &Schema) -> Result<Vec<usize>> {
-        let mut used = vec![0_u8; schema.fields().len()];
         let exported = FFI_ArrowSchema::try_from(schema)?;
         let exported = ptr::from_ref(&exported).cast();
         // SAFETY: the arguments outlive the call, and `used` has a byte for each field.
-        check(|err| unsafe { sys::mini_filter_check(self.0, exported, used.as_mut_ptr(), err) })?;
-        Ok((0..used.len()).filter(|&field| used[field] != 0).collect())
+        used_fields(schema.fields().len(), |used, err| unsafe {
+            sys::mini_filter_check(self.0, exported, used, err)
+        })
     }
 
     /// Valid while `self` lives.
     pub(crate) fn raw(&self) -> *const sys::mini_filter {
         self.0
     }
+}
+
+/// The indices of the bytes that `call` sets, among `most` that start as 0.
+pub(crate) fn used_fields(
+    most: usize,
+    call: impl FnOnce(*mut u8, *mut sys::mini_error) -> sys::mini_status,
+) -> Result<Vec<usize>> {
+    let mut used = vec![0_u8; most];
+    check(|err| call(used.as_mut_ptr(), err))?;
+    Ok((0..most).filter(|&field| used[field] != 0).collect())
 }
 
 impl FromStr for Filter {

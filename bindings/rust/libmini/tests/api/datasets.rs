@@ -45,16 +45,18 @@ fn a_dataset_is_read_and_described() {
     let deleted = dataset.take_ids(&[11], &plain).and_then(|mut scan| scan.next_batch());
     assert_eq!(kind(deleted), ErrorKind::InvalidArgument);
 
-    dataset.check_filter(&"_rowid > id".parse().unwrap()).unwrap();
+    assert_eq!(dataset.check_filter(&"_rowid > id".parse().unwrap()).unwrap(), [0]);
+    let bounds = dataset.statistics(&ReadOptions::new().columns(["id"])).unwrap();
+    assert_eq!((bounds.len(), bounds[0].values, &bounds[0].max), (1, 25, &Some(24.into())));
     assert_eq!(kind(dataset.check_filter(&"di = 1".parse().unwrap())), ErrorKind::InvalidArgument);
 
-    let options = filtered("id = 12").row_ids(true).row_addresses(true);
+    let options = filtered("id = 12").with_row_id(true).with_row_address(true);
     let batch = dataset.scan(&options).unwrap().next_batch().unwrap().unwrap();
     let value = |name| batch[name].as_primitive::<UInt64Type>().value(0);
     assert_eq!((value("_rowid"), value("_rowaddr")), (12, (1 << 32) + 2));
 
     let (info, fragment) = (dataset.info(), dataset.fragment_info(1).unwrap());
-    assert_eq!((info.fragments, info.deleted_rows, info.format), (3, 2, Some(Version::V2_2)));
+    assert_eq!((info.fragments, info.deleted_rows, info.file_version), (3, 2, Some(Version::V2_2)));
     assert!(info.stable_row_ids && info.branch.is_none() && info.writer.contains("mini"));
     assert!(SystemTime::now().duration_since(info.timestamp).unwrap() < Duration::from_secs(3600));
     assert_eq!((fragment.first_row, fragment.rows, fragment.deleted_rows), (9, 9, 1));
@@ -133,8 +135,8 @@ fn a_split_names_its_version_and_follows_the_filter() {
     assert_eq!(splits.iter().map(|split| split.estimated_rows).collect::<Vec<_>>(), [10; 4]);
     delete(&dataset, "id > 70").unwrap();
     let read = |split: &Split| {
-        let opening = DatasetOptions::new().checkout(Checkout::split(&split.bytes));
-        ids(Dataset::open_with(&folder, &opening).unwrap().scan_split(&split.bytes, &options))
+        let opening = DatasetOptions::new().checkout(Checkout::split(&split.token));
+        ids(Dataset::open_with(&folder, &opening).unwrap().scan_split(&split.token, &options))
     };
     assert!(splits.iter().flat_map(read).eq(60..100));
     assert_eq!(kind(dataset.checkout(&Checkout::split(&[]))), ErrorKind::InvalidArgument);

@@ -310,7 +310,7 @@ fn a_branch_of_lance_reaches_another_bucket_only_with_consent() {
         let opened = Dataset::open_async(folder.clone(), &branch).await.unwrap();
         let base = opened.data_file_info(0, 0).unwrap().base.unwrap();
 
-        let moved = branch.map_path(base, "s3://other/moved");
+        let moved = branch.moved_path(base, "s3://other/moved");
         assert_eq!(count(&moved).await.unwrap_err().kind(), ErrorKind::NotAllowed);
         assert_eq!(count(&moved.allow_path("s3://other/moved")).await.unwrap(), 51);
     });
