@@ -35,7 +35,8 @@ static mini_strings strings_of(const mini_array *array, uint64_t start, uint64_t
 
 static void train(void *state) {
   job *j = state;
-  mini_strings all = strings_of(j->plain, 0, UINT64_MAX);
+  mini_view plain = mini_array_flat_view(j->plain);
+  mini_rope all = mini_rope_of(&plain);
   double ratio = 0;
   mini_arena_free(&j->arena);
   must(j, mini_fsst_train(&all, &j->arena, &j->encoder, &ratio));

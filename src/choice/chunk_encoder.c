@@ -6,7 +6,7 @@
 
 struct mini_chunk_encoder {
   mini_choice choice;
-  mini_view values; /* the caller's may have been on its stack */
+  mini_rope values; /* the caller's may have been on its stack */
 };
 
 uint64_t mini_chunk_pair_bound(uint64_t longest) {
@@ -62,6 +62,12 @@ void mini_chunk_encoder_free(mini_chunk_encoder *encoder) {
   mini_context *context = encoder->choice.scratch.context;
   mini_choice_free(&encoder->choice);
   mini_free(context, encoder, sizeof *encoder);
+}
+
+mini_distinct mini_chunk_encoder_take_distinct(mini_chunk_encoder *encoder) {
+  mini_distinct taken = encoder->choice.distinct;
+  encoder->choice.distinct = (mini_distinct){0};
+  return taken;
 }
 
 uint64_t mini_chunk_encoder_fit(const mini_chunk_encoder *encoder, uint64_t start, uint64_t room) {

@@ -9,10 +9,9 @@
 #ifndef MINI_CHOICE_CHUNK_ENCODER_H
 #define MINI_CHOICE_CHUNK_ENCODER_H
 
-#include "arrow/view.h"
 #include "choice/hints.h"
 #include "codec/chunk_format.h"
-#include "codec/workspace.h"
+#include "codec/distinct.h"
 
 typedef enum mini_chunk_demand {
   MINI_ANY_FORM,
@@ -22,7 +21,7 @@ typedef enum mini_chunk_demand {
 } mini_chunk_demand;
 
 typedef struct mini_chunk_request {
-  const mini_view *values;
+  const mini_rope *values;
   const mini_hints *hints;
   uint32_t format;
   /* Levels will cut chunks to about this many values, which makes whole bit-packed groups dear;
@@ -42,6 +41,10 @@ mini_status mini_chunk_encoder_create(mini_workspace *work, const mini_chunk_req
                                       mini_arena *arena, mini_chunk_encoder **out,
                                       mini_chunk_format *format);
 void mini_chunk_encoder_free(mini_chunk_encoder *encoder); /* accepts NULL; before the arena */
+
+/* Takes the dictionary that the encoder found for itself, if any, when all chunks are encoded. The
+ * caller frees it. */
+mini_distinct mini_chunk_encoder_take_distinct(mini_chunk_encoder *encoder);
 
 /* How many values the chunk that starts at `start` should hold: all that are left, or a power of
  * two from 2 to 32,768. Its value buffers, padded, are then sure to fit in `room` bytes, which is

@@ -9,16 +9,15 @@
 #include "codec/packed_struct.h"
 
 static mini_status choose_fixed(const mini_chooser *c) {
-  const mini_view *values = c->request->values;
+  const mini_rope *values = c->request->values;
   size_t width = values->field->width;
-  const uint8_t *words = mini_list_items(values, 0);
-  mini_chunk_form best = mini_flat_form(c, words, values->length, width);
+  mini_chunk_form best = mini_flat_form(c, values);
   if (mini_can_split(c, width) && c->hints->split == MINI_SWITCH_ON) {
     c->out->form = mini_split_form(best);
     return mini_compress_form(c, &c->out->form);
   }
   mini_word_forms forms;
-  MINI_TRY(mini_survey_words(c, words, values->length, width, &forms));
+  MINI_TRY(mini_survey_words(c, values, &forms));
   mini_chunk_form light = mini_lightest_form(c, &forms);
   MINI_TRY(mini_try_quick_lz4(c, &light));
   if (width) MINI_TRY(mini_try_fixed_dictionary(c, forms.changes, light.bytes));
@@ -29,36 +28,50 @@ static mini_status choose_fixed(const mini_chooser *c) {
   return MINI_OK;
 }
 
-/* Wide strings that cannot have a full-zip page are compressed if they would be there. */
+/* The strings as they are. That form needs them in one array. */
+static mini_status plain_strings(const mini_chooser *c, mini_chunk_form *out) {
+  const mini_rope *values = c->request->values;
+  mini_view all;
+  MINI_TRY(mini_rope_window(c->work->context, values, (mini_range){0, values->length},
+                            &c->out->joined, &all));
+  *out = mini_string_form(c, mini_strings_of_view(&all));
+  return MINI_OK;
+}
+
+/* Compresses the strings if that is asked for. Wide ones that cannot have a full-zip page are also
+ * compressed if they would be there. */
 static mini_status compress_strings(const mini_chooser *c, mini_chunk_form *form) {
+  bool wide =
+      form->count && mini_are_wide_strings(c->request->values->field, form->bytes / form->count);
+  if (!c->scheme && !wide) return MINI_OK;
+  MINI_TRY(plain_strings(c, form));
   mini_chooser asking = *c;
-  if (!c->scheme && form->count &&
-      mini_are_wide_strings(c->request->values->field, form->bytes / form->count)) {
+  if (!c->scheme)
     MINI_TRY(mini_choose_string_scheme(c->work, &form->strings, false, c->hints, &asking.scheme));
-  }
   return mini_try_compressed(&asking, *form, form);
 }
 
 static mini_status choose_strings(const mini_chooser *c) {
-  const mini_view *values = c->request->values;
+  const mini_rope *values = c->request->values;
   mini_choice *out = c->out;
-  mini_strings strings = mini_strings_of_view(values);
-  mini_chunk_form best = mini_string_form(c, strings);
+  /* Until its strings are needed, the plain form is only a size. */
+  mini_chunk_form best =
+      mini_plain_form(c, (mini_codec){0}, values->length,
+                      mini_rope_value_bytes(values) + values->length * values->field->width);
   MINI_TRY(mini_try_string_dictionary(c, best.bytes));
   if (c->request->demand == MINI_DICTIONARY_IF_IT_PAYS) return MINI_OK;
   MINI_TRY(compress_strings(c, &best));
-  if (!mini_has_dictionary(c) && !best.scheme) {
-    MINI_TRY(mini_choose_fsst(c->work, &strings, values->field->utf8, c->hints, &out->scratch,
-                              &out->coded, &out->symbols));
-  }
+  if (!mini_has_dictionary(c) && !best.scheme)
+    MINI_TRY(
+        mini_choose_fsst(c->work, values, c->hints, &out->scratch, &out->coded, &out->symbols));
   if (out->coded) best = mini_string_form(c, mini_strings_of_array(out->coded));
   mini_settle_form(c, &best);
-  return MINI_OK;
+  return mini_has_dictionary(c) || best.strings.offsets ? MINI_OK : plain_strings(c, &out->form);
 }
 
 /* Booleans, fixed lists and packed structs have only one light form. */
 static mini_status choose_other(const mini_chooser *c) {
-  const mini_view *values = c->request->values;
+  const mini_view *values = mini_rope_whole(c->request->values);
   const mini_codec *codec;
   uint64_t bytes;
   if (values->field->kind == MINI_KIND_STRUCT) {
@@ -81,7 +94,7 @@ static mini_status choose_other(const mini_chooser *c) {
 
 mini_status mini_choose(mini_workspace *work, const mini_chunk_request *request, mini_arena *arena,
                         mini_choice *out) {
-  const mini_view *values = request->values;
+  const mini_rope *values = request->values;
   uint32_t compression = request->hints->compression;
   mini_chooser c = {.work = work,
                     .request = request,
@@ -93,8 +106,7 @@ mini_status mini_choose(mini_workspace *work, const mini_chunk_request *request,
   *out = (mini_choice){.scratch = mini_arena_empty(work->context),
                        .block = mini_buffer_empty(work->context)};
   if (values->field->kind == MINI_KIND_DICTIONARY) {
-    MINI_TRY(mini_choose_indices(&c, mini_list_items(values, 0), values->length,
-                                 values->field->width, values->children));
+    MINI_TRY(mini_choose_indices(&c, *values, mini_rope_whole(values)->children));
   } else if (request->demand == MINI_DICTIONARY_ALWAYS && values->length) {
     MINI_TRY(mini_force_dictionary(&c));
   } else if (values->field->kind == MINI_KIND_FIXED) {
@@ -110,8 +122,9 @@ mini_status mini_choose(mini_workspace *work, const mini_chunk_request *request,
 
 void mini_choice_free(mini_choice *choice) {
   mini_array_free(choice->coded);
+  mini_array_free(choice->joined);
   mini_buffer_free(&choice->block);
   mini_distinct_free(&choice->distinct);
   mini_arena_free(&choice->scratch);
-  choice->coded = NULL;
+  choice->coded = choice->joined = NULL;
 }

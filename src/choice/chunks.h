@@ -14,6 +14,8 @@ typedef struct mini_choice {
   /* What those refer to: */
   mini_arena scratch;
   mini_distinct distinct;
+  mini_rope indices;
+  mini_array *joined; /* a copy of strings that lay in several strands */
   mini_buffer block;
   mini_array *coded;
 } mini_choice;

@@ -160,11 +160,11 @@ static uint64_t dictionary_budget(const mini_chooser *c, uint64_t raw, uint64_t 
   return c->scheme ? other : mini_scale(other, narrow ? NARROW_DICTIONARY_SHARE : DICTIONARY_SHARE);
 }
 
-mini_status mini_choose_indices(const mini_chooser *c, const uint8_t *indices, uint64_t count,
-                                size_t width, const mini_view *items) {
+mini_status mini_choose_indices(const mini_chooser *c, mini_rope indices, const mini_view *items) {
   mini_choice *out = c->out;
   mini_word_forms forms;
-  MINI_TRY(mini_survey_words(c, indices, count, width, &forms));
+  out->indices = indices;
+  MINI_TRY(mini_survey_words(c, &out->indices, &forms));
   MINI_TRY(mini_best_form(c, &forms, &out->form));
   return encode_block(c->work, c->request, items, out->form.bytes, c->arena, &out->block,
                       &out->format);
@@ -173,31 +173,38 @@ mini_status mini_choose_indices(const mini_chooser *c, const uint8_t *indices, u
 /* Makes a dictionary the choice if it has at most `most` items, and `most_bytes` of binary ones. */
 static mini_status try_dictionary(const mini_chooser *c, uint64_t changes, uint64_t most,
                                   uint64_t most_bytes) {
-  const mini_view *values = c->request->values;
+  const mini_rope *values = c->request->values;
   mini_distinct *distinct = &c->out->distinct;
   if (most == 0) return MINI_OK;
   bool few = changes < most;
   if (!few) MINI_TRY(mini_distinct_may_be_few(c->work, values, most, &few));
-  if (few) MINI_TRY(mini_distinct_find(c->work, values, most, most_bytes, distinct));
+  if (few)
+    MINI_TRY(
+        mini_distinct_find(c->work, values, (mini_distinct_limits){most, most_bytes}, distinct));
   if (!distinct->items) return MINI_OK;
   mini_view items = mini_array_flat_view(distinct->items);
-  return mini_choose_indices(c, distinct->indices.data, values->length, distinct->width, &items);
+  return mini_choose_indices(
+      c, mini_rope_of_words(distinct->indices.data, values->length, distinct->width), &items);
 }
 
 /* Unless a hint asks for smaller files, a large dictionary is only for values that repeat often, as
  * the page's first ones show.
  */
 static mini_status limit_dictionary(const mini_chooser *c, uint64_t *budget) {
-  const mini_view *values = c->request->values;
+  const mini_rope *values = c->request->values;
   const mini_hints *hints = c->hints;
   if (*budget <= LARGE_DICTIONARY_BYTES || values->length < NEIGHBOURS || c->plain || c->scheme ||
       hints->dictionary_size_ratio > 0 || hints->dictionary_divisor ||
       hints->dictionary_compression) {
     return MINI_OK;
   }
-  mini_view first = mini_view_slice(values, 0, NEIGHBOURS);
+  mini_view window;
+  MINI_TRY(mini_rope_window(c->work->context, values, (mini_range){0, NEIGHBOURS}, &c->out->joined,
+                            &window));
+  mini_rope first = mini_rope_of(&window);
+  mini_distinct_limits limits = {NEIGHBOURS - NEIGHBOURS / 8, UINT64_MAX};
   mini_distinct found;
-  MINI_TRY(mini_distinct_find(c->work, &first, NEIGHBOURS - NEIGHBOURS / 8, UINT64_MAX, &found));
+  MINI_TRY(mini_distinct_find(c->work, &first, limits, &found));
   if (!found.items) *budget = LARGE_DICTIONARY_BYTES;
   mini_distinct_free(&found);
   return MINI_OK;
@@ -205,7 +212,7 @@ static mini_status limit_dictionary(const mini_chooser *c, uint64_t *budget) {
 
 mini_status mini_try_fixed_dictionary(const mini_chooser *c, uint64_t changes,
                                       uint64_t other_bytes) {
-  const mini_view *values = c->request->values;
+  const mini_rope *values = c->request->values;
   size_t width = values->field->width;
   /* An item counts double, as a cold point read has to load them all. */
   uint64_t budget = dictionary_budget(c, values->length * width, other_bytes);
@@ -215,7 +222,7 @@ mini_status mini_try_fixed_dictionary(const mini_chooser *c, uint64_t changes,
 }
 
 mini_status mini_try_string_dictionary(const mini_chooser *c, uint64_t plain_bytes) {
-  const mini_view *values = c->request->values;
+  const mini_rope *values = c->request->values;
   if (values->length == 0 || c->hints->compression == MINI_COMPRESSION_FSST) return MINI_OK;
   uint64_t budget = dictionary_budget(c, plain_bytes, plain_bytes);
   uint64_t item_cost = plain_bytes / values->length;

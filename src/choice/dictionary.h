@@ -32,9 +32,8 @@ mini_status mini_try_string_dictionary(const mini_chooser *c, uint64_t plain_byt
 /* Makes a dictionary the choice, whatever it costs. There is at least one value. */
 mini_status mini_force_dictionary(const mini_chooser *c);
 
-/* Makes `count` indices into `items` the choice. */
-mini_status mini_choose_indices(const mini_chooser *c, const uint8_t *indices, uint64_t count,
-                                size_t width, const mini_view *items);
+/* Makes indices into `items` the choice. */
+mini_status mini_choose_indices(const mini_chooser *c, mini_rope indices, const mini_view *items);
 
 static inline bool mini_has_dictionary(const mini_chooser *c) {
   return c->out->format.dictionary_codec != NULL;

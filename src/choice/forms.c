@@ -43,10 +43,10 @@ mini_chunk_form mini_plain_form(const mini_chooser *c, mini_codec core, uint64_t
                            .bytes = with_overhead(bytes)};
 }
 
-mini_chunk_form mini_flat_form(const mini_chooser *c, const uint8_t *words, uint64_t count,
-                               size_t width) {
+mini_chunk_form mini_flat_form(const mini_chooser *c, const mini_rope *words) {
+  size_t width = words->field->width;
   mini_codec core = {.kind = MINI_CODEC_FLAT, .bits = 8 * width};
-  mini_chunk_form form = mini_plain_form(c, core, count, count * width);
+  mini_chunk_form form = mini_plain_form(c, core, words->length, words->length * width);
   form.words = words;
   return form;
 }
@@ -78,9 +78,10 @@ uint64_t mini_index_cost(const mini_chooser *c, uint64_t count, uint64_t changes
   return mini_min(mini_min(with_overhead(count * width), packed), runs_cost(count, changes, width));
 }
 
-mini_status mini_survey_words(const mini_chooser *c, const uint8_t *words, uint64_t count,
-                              size_t width, mini_word_forms *out) {
-  *out = (mini_word_forms){.flat = mini_flat_form(c, words, count, width), .changes = count};
+mini_status mini_survey_words(const mini_chooser *c, const mini_rope *words, mini_word_forms *out) {
+  uint64_t count = words->length;
+  size_t width = words->field->width;
+  *out = (mini_word_forms){.flat = mini_flat_form(c, words), .changes = count};
   if (c->plain || count == 0 || !mini_is_word(width)) return MINI_OK;
   uint64_t groups = mini_ceil_div(count, MINI_GROUP);
   uint64_t *changes = mini_arena_array(&c->out->scratch, groups + 1, sizeof *changes);
@@ -88,11 +89,14 @@ mini_status mini_survey_words(const mini_chooser *c, const uint8_t *words, uint6
   const mini_kernels *loops = c->work->kernels;
   uint64_t any = 0;
   uint64_t packed = 0;
+  uint64_t last = 0; /* of the group before */
   for (uint64_t i = 0; i < groups; i++) {
-    const uint8_t *group = words + i * MINI_GROUP * width;
-    mini_word_counts found =
-        loops->count(group, mini_min(count - i * MINI_GROUP, MINI_GROUP), width);
-    bool differs = i && mini_load_uint(group, width) != mini_load_uint(group - width, width);
+    mini_range slots = {i * MINI_GROUP, mini_min((i + 1) * MINI_GROUP, count)};
+    const uint8_t *group;
+    MINI_TRY(mini_rope_words(words, slots, &c->work->scratch[MINI_SCRATCH_WINDOW], &group));
+    mini_word_counts found = loops->count(group, mini_range_size(slots), width);
+    bool differs = i && mini_load_uint(group, width) != last;
+    last = mini_load_uint(group + (mini_range_size(slots) - 1) * width, width);
     changes[i + 1] = changes[i] + found.changes + differs;
     any |= found.any;
     packed += 8 + mini_group_bytes(mini_bit_length(found.any)) + MINI_CHUNK_OVERHEAD;

@@ -26,13 +26,12 @@ typedef struct mini_word_forms {
 /* Uncompressed forms. `bytes` is the size of the values under `core`. */
 mini_chunk_form mini_plain_form(const mini_chooser *c, mini_codec core, uint64_t count,
                                 uint64_t bytes);
-mini_chunk_form mini_flat_form(const mini_chooser *c, const uint8_t *words, uint64_t count,
-                               size_t width);
+mini_chunk_form mini_flat_form(const mini_chooser *c, const mini_rope *words);
 mini_chunk_form mini_string_form(const mini_chooser *c, mini_strings strings);
 
-/* Counts, in one pass, what the words would take under each light codec. */
-mini_status mini_survey_words(const mini_chooser *c, const uint8_t *words, uint64_t count,
-                              size_t width, mini_word_forms *out);
+/* Counts, in one pass, what the words would take under each light codec. They must outlive the
+ * forms. */
+mini_status mini_survey_words(const mini_chooser *c, const mini_rope *words, mini_word_forms *out);
 
 /* The best candidate without general compression, and the best with any that was asked for. */
 mini_chunk_form mini_lightest_form(const mini_chooser *c, const mini_word_forms *forms);

@@ -32,18 +32,17 @@ uint64_t mini_expected_longest(const mini_field *leaf) {
   }
 }
 
-static uint64_t string_bytes(const mini_view *values) {
-  return mini_view_offset(values, values->length) - mini_view_offset(values, 0);
-}
-
-uint64_t mini_longest_value(const mini_column_settings *settings, const mini_view *values) {
+uint64_t mini_longest_value(const mini_column_settings *settings, const mini_rope *values) {
   if (values->field->kind != MINI_KIND_BINARY) return mini_expected_longest(values->field);
-  if (settings->format != MINI_FORMAT_2_1 && string_bytes(values) <= HARMLESS_IN_LARGE_CHUNKS) {
-    return string_bytes(values);
+  if (settings->format != MINI_FORMAT_2_1 &&
+      mini_rope_value_bytes(values) <= HARMLESS_IN_LARGE_CHUNKS) {
+    return mini_rope_value_bytes(values);
   }
   uint64_t longest = 0;
-  for (uint64_t i = 0; i < values->length; i++) {
-    longest = mini_max(longest, mini_view_offset(values, i + 1) - mini_view_offset(values, i));
+  for (size_t s = 0; s < values->strand_count; s++) {
+    const mini_view *strand = &mini_rope_strand(values, s)->values;
+    for (uint64_t i = 0; i < strand->length; i++)
+      longest = mini_max(longest, mini_view_offset(strand, i + 1) - mini_view_offset(strand, i));
   }
   return longest;
 }
@@ -55,7 +54,7 @@ static bool has_only_fixed_children(const mini_field *packed) {
   return true;
 }
 
-bool mini_prefers_fullzip(const mini_column_settings *settings, const mini_view *values,
+bool mini_prefers_fullzip(const mini_column_settings *settings, const mini_rope *values,
                           uint64_t valid, bool fits_in_chunks) {
   const mini_field *leaf = settings->leaf;
   if (!mini_values_can_zip(leaf, settings->format)) return false;
@@ -64,7 +63,8 @@ bool mini_prefers_fullzip(const mini_column_settings *settings, const mini_view 
   if (!mini_readers_take_fullzip(leaf)) return false;
   if (settings->hints.layout != MINI_WANT_ANY_LAYOUT)
     return settings->hints.layout == MINI_WANT_FULLZIP;
-  if (leaf->kind == MINI_KIND_BINARY) return valid && string_bytes(values) / valid >= WIDE_BYTES;
+  if (leaf->kind == MINI_KIND_BINARY)
+    return valid && mini_rope_value_bytes(values) / valid >= WIDE_BYTES;
   return mini_expected_longest(leaf) >= WIDE_BYTES;
 }
 
@@ -73,7 +73,7 @@ bool mini_prefers_keys(const mini_field *leaf) {
          !mini_readers_take_fullzip(leaf);
 }
 
-static bool all_equal(const mini_view *values) {
+static bool is_constant(const mini_view *values) {
   uint64_t count = values->length;
   if (values->field->kind == MINI_KIND_BOOL) {
     uint64_t stop = values->offset + count;
@@ -94,17 +94,27 @@ static bool all_equal(const mini_view *values) {
   return true;
 }
 
+static bool all_equal(const mini_rope *values) {
+  for (size_t i = 0; i < values->strand_count; i++) {
+    const mini_view *strand = &mini_rope_strand(values, i)->values;
+    if (!is_constant(strand)) return false;
+    if (i && !mini_bytes_equal(mini_view_bytes(strand, 0), mini_rope_value(values, 0)))
+      return false;
+  }
+  return true;
+}
+
 /* A constant is stored as it is. A long one may be compressed as a value by itself, or as the one
  * item of a dictionary. */
-static bool is_better_compressed(const mini_column_settings *settings, const mini_view *values) {
+static bool is_better_compressed(const mini_column_settings *settings, const mini_rope *values) {
   if (values->field->kind != MINI_KIND_BINARY ||
       settings->hints.compression == MINI_COMPRESSION_NONE)
     return false;
-  if (mini_view_bytes(values, 0).size <= LONGEST_CONSTANT_BYTES) return false;
+  if (mini_rope_value(values, 0).size <= LONGEST_CONSTANT_BYTES) return false;
   return values->length == 1 || mini_may_get_dictionary(settings->leaf, &settings->hints);
 }
 
-bool mini_prefers_constant(const mini_column_settings *settings, const mini_view *values,
+bool mini_prefers_constant(const mini_column_settings *settings, const mini_rope *values,
                            bool has_levels) {
   const mini_field *field = values->field;
   /* Levels would have to be raw, which chunks beat by far. */

@@ -19,10 +19,10 @@ static const double UNASKED_COMPRESSION_SHARE = 0.97;
 
 bool mini_is_long_string(uint64_t bytes) { return bytes > LONG_VALUE_BYTES; }
 
-mini_status mini_choose_fsst(mini_workspace *work, const mini_strings *strings, bool text,
+mini_status mini_choose_fsst(mini_workspace *work, const mini_rope *strings,
                              const mini_hints *hints, mini_arena *arena, mini_array **coded,
                              const uint8_t **symbols) {
-  uint64_t bytes = mini_strings_span(strings, 0, strings->count).size;
+  uint64_t bytes = mini_rope_value_bytes(strings);
   bool asked = hints->compression == MINI_COMPRESSION_FSST && bytes;
   if (!asked && (hints->compression != MINI_COMPRESSION_AUTO || bytes < FEWEST_FSST_BYTES)) {
     return MINI_OK;
@@ -30,15 +30,19 @@ mini_status mini_choose_fsst(mini_workspace *work, const mini_strings *strings, 
   mini_fsst_encoder *encoder;
   double ratio;
   MINI_TRY(mini_fsst_train(strings, arena, &encoder, &ratio));
-  uint64_t offsets = strings->count * strings->width;
+  uint64_t offsets = strings->length * strings->field->width;
+  double share = strings->field->utf8 ? FSST_TEXT_SHARE : FSST_BINARY_SHARE;
   uint64_t size = mini_scale(bytes, ratio) + offsets + MINI_FSST_TABLE_BYTES;
-  if (!asked && size > mini_scale(bytes + offsets, text ? FSST_TEXT_SHARE : FSST_BINARY_SHARE)) {
-    return MINI_OK;
-  }
+  if (!asked && size > mini_scale(bytes + offsets, share)) return MINI_OK;
   *symbols = mini_fsst_table(encoder);
   MINI_TRY(mini_byte_array_create(work->context, 2 * bytes, coded));
   MINI_TRY(mini_buffer_reserve(&(*coded)->data, mini_scale(bytes, ratio * 1.1)));
-  return mini_fsst_encode(encoder, strings, *coded);
+  MINI_TRY(mini_array_reserve_offsets(*coded, strings->length));
+  for (size_t i = 0; i < strings->strand_count; i++) {
+    mini_strings strand = mini_strings_of_view(&mini_rope_strand(strings, i)->values);
+    MINI_TRY(mini_fsst_encode(encoder, &strand, *coded));
+  }
+  return MINI_OK;
 }
 
 /* Compressed ÷ plain size, judged by the strings at evenly spaced bytes. It stops once that is

@@ -10,7 +10,7 @@ bool mini_is_long_string(uint64_t bytes);
 
 /* Codes `strings` with FSST if that is asked for or pays; else it leaves `*coded` NULL. The caller
  * frees that, after a failure too. The table lies in `arena`. */
-mini_status mini_choose_fsst(mini_workspace *work, const mini_strings *strings, bool text,
+mini_status mini_choose_fsst(mini_workspace *work, const mini_rope *strings,
                              const mini_hints *hints, mini_arena *arena, mini_array **coded,
                              const uint8_t **symbols);
 

@@ -11,11 +11,12 @@ typedef struct encoding {
   mini_arena *arena;
 } encoding;
 
-static mini_status try_fsst(const encoding *e, bool text, mini_stored_values *out) {
+static mini_status try_fsst(const encoding *e, const mini_view *values, mini_stored_values *out) {
   mini_arena scratch = mini_arena_empty(e->work->context);
   const uint8_t *symbols = NULL;
+  mini_rope strings = mini_rope_of(values);
   mini_status status =
-      mini_choose_fsst(e->work, &out->strings, text, e->hints, &scratch, &out->owned, &symbols);
+      mini_choose_fsst(e->work, &strings, e->hints, &scratch, &out->owned, &symbols);
   if (status == MINI_OK && symbols) status = mini_codec_add_fsst(e->arena, symbols, &out->codec);
   mini_arena_free(&scratch);
   return status;
@@ -35,7 +36,7 @@ static mini_status encode_strings(const encoding *e, const mini_view *values,
                                   &out->owned));
     MINI_TRY(mini_codec_compress(e->arena, scheme, &out->codec));
   } else {
-    MINI_TRY(try_fsst(e, values->field->utf8, out));
+    MINI_TRY(try_fsst(e, values, out));
   }
   if (out->owned) out->strings = mini_strings_of_array(out->owned);
   return MINI_OK;

@@ -48,6 +48,12 @@ uint64_t mini_form_fit(const mini_chunk_form *form, uint64_t start, uint64_t roo
   return count;
 }
 
+static mini_status words_at(mini_workspace *work, const mini_chunk_form *form, uint64_t start,
+                            uint64_t count, const uint8_t **out) {
+  return mini_rope_words(form->words, (mini_range){start, start + count},
+                         &work->scratch[MINI_SCRATCH_WINDOW], out);
+}
+
 /* Appends the first buffer. Of runs, it gives the second in `lengths`. */
 static mini_status encode_first(mini_workspace *work, const mini_chunk_form *form, uint64_t start,
                                 uint64_t count, mini_buffer *out, mini_bytes *lengths) {
@@ -62,7 +68,8 @@ static mini_status encode_first(mini_workspace *work, const mini_chunk_form *for
   if (!form->words) {
     return mini_list_encode(core, form->view, (mini_range){start, start + count}, 0, out);
   }
-  const uint8_t *words = form->words + start * width;
+  const uint8_t *words;
+  MINI_TRY(words_at(work, form, start, count, &words));
   switch (core->kind) {
     case MINI_CODEC_INLINE_BITPACK: return mini_inline_pack(work, words, count, width, out);
     case MINI_CODEC_RLE: return mini_rle_encode(work, words, count, width, out, lengths);
@@ -79,7 +86,8 @@ static mini_status compress_first(mini_workspace *work, const mini_chunk_form *f
                                   uint64_t count, mini_buffer *out, mini_bytes *lengths) {
   if (mini_regular_suits(form->scheme, &form->core)) {
     size_t width = form->core.bits / 8;
-    const uint8_t *values = form->words + start * width;
+    const uint8_t *values;
+    MINI_TRY(words_at(work, form, start, count, &values));
     size_t kept = mini_regular_kept_bytes(values, count, width);
     if (kept) return mini_regular_encode(values, count, width, kept, out);
     kept = mini_signed_kept_bytes(values, count, width);

@@ -18,7 +18,7 @@ typedef struct mini_chunk_form {
   uint64_t most_values;  /* in a chunk; a power of two */
   uint64_t bytes;        /* an estimate for all the chunks */
   /* The values, in the shape that the core takes: */
-  const uint8_t *words;
+  const mini_rope *words;
   mini_strings strings;
   const mini_view *view; /* if `words` is NULL and the core is not MINI_CODEC_VARIABLE */
   /* For runs: at each multiple of MINI_GROUP and at the end, how many earlier words differ from the

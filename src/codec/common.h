@@ -2,7 +2,7 @@
 #ifndef MINI_CODEC_COMMON_H
 #define MINI_CODEC_COMMON_H
 
-#include "arrow/array.h"
+#include "arrow/rope.h"
 #include "base/error.h"
 #include "codec/fsst.h"
 #include "codec/workspace.h"
@@ -10,9 +10,10 @@
 
 /* The workspace's scratch buffers. A pair serves codecs that are compressed more than once. */
 enum {
-  MINI_SCRATCH_CHUNK = 0, /* a pair: the open chunk, or one that is about to be compressed */
-  MINI_SCRATCH_BLOCK = 2, /* a pair: the same for a block */
-  MINI_SCRATCH_TRIAL = 4, /* output that is made only to be measured */
+  MINI_SCRATCH_CHUNK = 0,  /* a pair: the open chunk, or one that is about to be compressed */
+  MINI_SCRATCH_WINDOW = 1, /* values of several strands; encoding needs only one of that pair */
+  MINI_SCRATCH_BLOCK = 2,  /* a pair: the same for a block */
+  MINI_SCRATCH_TRIAL = 4,  /* output that is made only to be measured */
   MINI_SCRATCH_RUNS = 5
 };
 

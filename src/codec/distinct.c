@@ -12,7 +12,8 @@
  * hashed, then all their slots loaded, then all their keys compared, and the misses overlap.
  *
  * A key is the value itself, padded to 1, 2 or 4 words, so comparing needs no call and no branch.
- * Only a value over 31 bytes has a hash for a key, and is then compared in full as well.
+ * Only a value over 31 bytes has a hash and an address for a key, and is then compared in full as
+ * well. Either way the keys are all that is needed to list the items at the end.
  *
  * The hash starts as one multiplication, which chosen input could make collide. Once the table is
  * large or its searches grow long, it is rebuilt under a salt that differs from run to run. The
@@ -32,11 +33,13 @@ enum {
 };
 
 /* Values are compared by keys of 1, 2 or 4 words: the bytes, filled with zeros, and in the last
- * byte the size if that varies. A value that is too long for a key has its hash there instead. */
+ * byte the size if that varies. The key of a value that is too long for that has these words: */
+enum { LONG_HASH, LONG_SIZE, LONG_ADDRESS, LONG_MARK /* all ones */ };
+
 typedef struct finder {
-  const mini_view *values;
-  const uint8_t *data; /* of the first value, if `same_size` */
-  const uint8_t *end;  /* of the values' bytes, past which nothing may be read */
+  const mini_view *values; /* the strand that is being numbered */
+  const uint8_t *data;     /* of its first value */
+  const uint8_t *end;      /* of its bytes, past which nothing may be read */
   uint64_t longest;
   size_t key_words;
   /* Each slot is 0 or an item's number plus 1. If `direct`, a value less `least` is its slot. */
@@ -47,7 +50,6 @@ typedef struct finder {
   uint64_t collisions; /* since room was last made */
   /* By slot value. Key 0 repeats the first item's, which no search that meets an empty slot has. */
   mini_buffer keys;
-  mini_buffer firsts; /* u32: where each item first appears */
   uint32_t count;
   unsigned slot_bits;
   bool same_size;
@@ -111,8 +113,10 @@ MINI_INLINE uint64_t hash_long(mini_bytes value, uint64_t salt) {
 
 MINI_INLINE void make_key(const finder *f, mini_bytes value, size_t words, uint64_t *key) {
   if (words == MOST_KEY_WORDS && value.size + !f->same_size > MOST_KEY_BYTES) {
-    memset(key, 0xff, MOST_KEY_BYTES);
-    key[0] = hash_long(value, f->secret);
+    key[LONG_HASH] = hash_long(value, f->secret);
+    key[LONG_SIZE] = value.size;
+    key[LONG_ADDRESS] = (uintptr_t)value.data;
+    key[LONG_MARK] = UINT64_MAX;
   } else if (MINI_LIKELY((size_t)(f->end - value.data) >= 8 * words)) {
     load_key(value.data, value.size, f->same_size, words, key);
   } else {
@@ -122,38 +126,47 @@ MINI_INLINE void make_key(const finder *f, mini_bytes value, size_t words, uint6
   }
 }
 
-/* Whether the key may be a hash, so that the values themselves have to be compared too. */
-MINI_INLINE bool is_partial(const uint64_t *key, size_t words) {
-  return words == MOST_KEY_WORDS && key[words - 1] == UINT64_MAX;
+MINI_INLINE bool is_long(const finder *f, const uint64_t *key, size_t words) {
+  return words == MOST_KEY_WORDS &&
+         (f->same_size ? f->longest > MOST_KEY_BYTES : key[LONG_MARK] == UINT64_MAX);
 }
 
-/* Numbers the value at `slot`, and enters it if it is new. The search starts at `at`. */
-MINI_INLINE uint32_t number_key(finder *f, size_t slot, const uint64_t *key, size_t words,
-                                uint64_t at) {
+static inline mini_bytes long_value(const uint64_t *key) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return (mini_bytes){(const uint8_t *)(uintptr_t)key[LONG_ADDRESS], key[LONG_SIZE]};
+}
+
+/* The slot at which the search for a key starts. */
+MINI_INLINE uint32_t home_of(const finder *f, const uint64_t *key, size_t words) {
+  uint64_t hash = is_long(f, key, words) ? key[LONG_HASH] : hash_of(key, words, f->salt);
+  return (uint32_t)(hash >> (64 - f->slot_bits));
+}
+
+MINI_INLINE bool same_value(const finder *f, const uint64_t *item, const uint64_t *key,
+                            size_t words) {
+  if (!is_long(f, key, words)) return same_key(item, key, words);
+  return item[LONG_HASH] == key[LONG_HASH] && item[LONG_MARK] == UINT64_MAX &&
+         mini_bytes_equal(long_value(item), long_value(key));
+}
+
+/* Numbers a value, and enters it if it is new. The search starts at `at`. */
+MINI_INLINE uint32_t number_key(finder *f, const uint64_t *key, size_t words, uint64_t at) {
   uint32_t *slots = u32s(&f->slots);
-  uint32_t *firsts = u32s(&f->firsts);
   uint64_t *keys = keys_of(f);
   for (; slots[at]; at = (at + 1) & mini_low_bits(f->slot_bits)) {
-    uint32_t known = slots[at] - 1;
-    if (same_key(keys + slots[at] * words, key, words) &&
-        (!is_partial(key, words) || mini_bytes_equal(mini_view_bytes(f->values, slot),
-                                                     mini_view_bytes(f->values, firsts[known])))) {
-      return known;
-    }
+    if (same_value(f, keys + slots[at] * words, key, words)) return slots[at] - 1;
     f->collisions++;
   }
   if (f->count == 0) memcpy(keys, key, 8 * words);
-  firsts[f->count] = (uint32_t)slot;
   slots[at] = ++f->count;
   memcpy(keys + f->count * words, key, 8 * words);
   return f->count - 1;
 }
 
-/* Only for a table without a salt, as is number_known(). */
 MINI_INLINE uint32_t number_one(finder *f, size_t slot, size_t words) {
   uint64_t key[MOST_KEY_WORDS] = {0};
   make_key(f, mini_view_bytes(f->values, slot), words, key);
-  return number_key(f, slot, key, words, hash_of(key, words, 0) >> (64 - f->slot_bits));
+  return number_key(f, key, words, home_of(f, key, words));
 }
 
 /* Takes each step of the search for all the values before the next. `offset` is as for
@@ -172,7 +185,7 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
   for (size_t i = 0; i < count; i++) {
     uint64_t size = offset ? mini_load_uint(ends + i * offset, offset) - from : fixed.longest;
     make_key(&fixed, (mini_bytes){data + from, size}, words, keys + i * words);
-    homes[i] = (uint32_t)(hash_of(keys + i * words, words, fixed.salt) >> (64 - fixed.slot_bits));
+    homes[i] = home_of(&fixed, keys + i * words, words);
     from += size;
   }
   const uint64_t *items = keys_of(f);
@@ -181,8 +194,8 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
     if (words > 1) __builtin_prefetch(items + numbers[i] * words);
   }
   for (size_t i = 0; i < count && words == MOST_KEY_WORDS && f->longest >= MOST_KEY_BYTES; i++) {
-    if (!numbers[i]) continue;
-    mini_bytes item = mini_view_bytes(values, u32s(&f->firsts)[numbers[i] - 1]);
+    if (!is_long(&fixed, items + numbers[i] * words, words)) continue;
+    mini_bytes item = long_value(items + numbers[i] * words);
     __builtin_prefetch(item.data);
     __builtin_prefetch(item.data + item.size);
   }
@@ -192,12 +205,12 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
   for (size_t i = 0; i < count; i++) {
     const uint64_t *key = keys + i * words;
     unsettled[left] = (uint8_t)i;
-    left += !same_key(items + numbers[i] * words, key, words) || is_partial(key, words);
+    left += !same_key(items + numbers[i] * words, key, words) || is_long(&fixed, key, words);
     numbers[i]--;
   }
   for (size_t j = 0; j < left; j++) {
     size_t i = unsettled[j];
-    numbers[i] = number_key(f, start + i, keys + i * words, words, homes[i]);
+    numbers[i] = number_key(f, keys + i * words, words, homes[i]);
   }
 }
 
@@ -229,13 +242,13 @@ MINI_INLINE void number_staged_words(finder *f, size_t start, size_t count, size
   for (size_t j = 0; j < left; j++) {
     size_t i = unsettled[j];
     uint64_t key = mini_load_uint(words + i * width, width);
-    numbers[i] = number_key(f, start + i, &key, 1, homes[i]);
+    numbers[i] = number_key(f, &key, 1, homes[i]);
   }
 }
 
 /* Numbers values for as long as each is short, known, in the slot that its hash names, and not near
- * the end; gives how many. `offset` is the width of their offsets, or 0 if all have the same size.
- */
+ * the end; gives how many. The table has no salt. `offset` is the width of their offsets, or 0 if
+ * all have the same size. */
 MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, size_t words,
                                 size_t offset, uint32_t *restrict numbers) {
   const mini_view *values = f->values;
@@ -300,11 +313,12 @@ MINI_INLINE void number_direct(finder *f, size_t start, size_t count, size_t wid
   uint64_t least = f->least;
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
-    uint64_t at = (mini_load_uint(words + i * width, width) - least) & mini_low_bits(8 * width);
+    uint64_t word = mini_load_uint(words + i * width, width);
+    uint64_t at = (word - least) & mini_low_bits(8 * width);
     uint32_t found = slots[at];
     if (MINI_UNLIKELY(!found)) {
-      u32s(&f->firsts)[f->count] = (uint32_t)(start + i);
       found = slots[at] = ++f->count;
+      keys_of(f)[found] = word;
     }
     numbers[i] = found - 1;
   }
@@ -326,12 +340,10 @@ static void number_values(finder *f, size_t start, size_t count, uint32_t *numbe
 
 /* Makes sure that `more` new items fit. */
 static mini_status make_room(finder *f, size_t more) {
-  f->firsts.size = f->count * sizeof(uint32_t);
-  MINI_TRY(mini_buffer_reserve(&f->firsts, more * sizeof(uint32_t)));
-  if (f->direct) return MINI_OK;
   size_t key_bytes = f->key_words * sizeof(uint64_t);
   f->keys.size = f->count ? (f->count + 1) * key_bytes : 0;
   MINI_TRY(mini_buffer_reserve(&f->keys, (more + 1) * key_bytes));
+  if (f->direct) return MINI_OK;
   uint64_t size = f->slots.size / sizeof(uint32_t);
   uint64_t emptiness = f->slot_bits < ROOMY_SLOT_BITS ? 32 : 4;
   bool grow = f->count + more >= size || f->count * emptiness > size;
@@ -347,73 +359,100 @@ static mini_status make_room(finder *f, size_t more) {
   MINI_TRY(mini_buffer_append_zeros(&f->slots, sizeof(uint32_t) << f->slot_bits));
   uint32_t *slots = u32s(&f->slots);
   for (uint32_t i = 1; i <= f->count; i++) {
-    uint64_t at =
-        hash_of(keys_of(f) + i * f->key_words, f->key_words, f->salt) >> (64 - f->slot_bits);
+    uint64_t at = home_of(f, keys_of(f) + i * f->key_words, f->key_words);
     while (slots[at]) at = (at + 1) & mini_low_bits(f->slot_bits);
     slots[at] = i;
   }
   return MINI_OK;
 }
 
-/* Words that lie close together need no hashing. */
-static mini_status try_direct(const mini_workspace *work, finder *f) {
-  uint64_t total = f->values->length;
-  if (!f->same_size || !mini_is_word(f->longest)) return MINI_OK;
-  uint64_t widest = mini_min(WIDEST_DIRECT_RANGE, 4 * total + 256);
-  uint64_t range = 0;
-  /* The first group alone rules most columns out. */
-  for (uint64_t count = mini_min(total, MINI_GROUP);; count = total) {
-    mini_extremes found = work->kernels->extremes(f->data, count, f->longest);
-    f->least = (uint64_t)found.least;
-    range = (uint64_t)found.most - f->least;
-    if (range >= widest) return MINI_OK;
-    if (count == total) break;
+/* The extremes of values that are words of `word_bytes`; or, if that is 0, of strings' sizes. */
+static mini_extremes extremes_of(const mini_kernels *kernels, const mini_rope *values,
+                                 size_t word_bytes) {
+  mini_extremes all = {INT64_MAX, INT64_MIN};
+  for (size_t i = 0; i < values->strand_count; i++) {
+    const mini_view *strand = &mini_rope_strand(values, i)->values;
+    size_t width = strand->field->width;
+    mini_extremes found =
+        word_bytes
+            ? kernels->extremes(mini_view_bytes(strand, 0).data, strand->length, word_bytes)
+            : kernels->lengths(strand->offsets + strand->offset * width, strand->length, width);
+    if (found.least < all.least) all.least = found.least;
+    if (found.most > all.most) all.most = found.most;
   }
+  return all;
+}
+
+/* Words that lie close together need no hashing. */
+static mini_status try_direct(const mini_workspace *work, finder *f, const mini_rope *values) {
+  if (!f->same_size || !mini_is_word(f->longest)) return MINI_OK;
+  uint64_t widest = mini_min(WIDEST_DIRECT_RANGE, 4 * values->length + 256);
+  /* The first group alone rules most columns out. */
+  const mini_view *first = &mini_rope_strand(values, 0)->values;
+  mini_extremes found = work->kernels->extremes(mini_view_bytes(first, 0).data,
+                                                mini_min(first->length, MINI_GROUP), f->longest);
+  if ((uint64_t)found.most - (uint64_t)found.least >= widest) return MINI_OK;
+  found = extremes_of(work->kernels, values, f->longest);
+  uint64_t range = (uint64_t)found.most - (uint64_t)found.least;
+  if (range >= widest) return MINI_OK;
+  f->least = (uint64_t)found.least;
   f->direct = true;
   return mini_buffer_append_zeros(&f->slots, (range + 1) * sizeof(uint32_t));
 }
 
-static finder finder_for(const mini_workspace *work, const mini_view *values) {
+static finder finder_for(const mini_workspace *work, const mini_rope *values) {
   mini_buffer empty = mini_buffer_empty(work->context);
-  mini_bytes last = mini_view_bytes(values, values->length - 1);
-  finder f = {.values = values,
-              .data = mini_view_bytes(values, 0).data,
-              .end = last.data + last.size,
-              .same_size = true,
-              .longest = values->field->width,
-              .slots = empty,
-              .secret = mini_hash_mix((uintptr_t)&empty, (uintptr_t)last.data) | 1,
-              .keys = empty,
-              .firsts = empty};
+  finder f = {
+      .same_size = true,
+      .longest = values->field->width,
+      .slots = empty,
+      .secret = mini_hash_mix((uintptr_t)&empty, (uintptr_t)mini_rope_value(values, 0).data) | 1,
+      .keys = empty};
   if (values->field->kind == MINI_KIND_BINARY) {
-    mini_strings strings = mini_strings_of_view(values);
-    mini_extremes sizes = work->kernels->lengths(strings.offsets, strings.count, strings.width);
+    mini_extremes sizes = extremes_of(work->kernels, values, 0);
     f.same_size = sizes.least == sizes.most;
     f.longest = (uint64_t)sizes.most;
   }
   uint64_t key_bytes = f.longest + !f.same_size;
   f.key_words = key_bytes <= 8 ? 1 : key_bytes <= 16 ? 2 : MOST_KEY_WORDS;
-  f.mostly_long =
-      key_bytes > MOST_KEY_BYTES && (uint64_t)(f.end - f.data) / values->length >= MOST_KEY_BYTES;
+  f.mostly_long = key_bytes > MOST_KEY_BYTES &&
+                  mini_rope_value_bytes(values) / values->length >= MOST_KEY_BYTES;
   return f;
 }
 
-/* Appends indices, first widening the `have` earlier ones if there are now too many items. */
+static void enter_strand(finder *f, const mini_view *strand) {
+  mini_bytes last = mini_view_bytes(strand, strand->length - 1);
+  f->values = strand;
+  f->data = mini_view_bytes(strand, 0).data;
+  f->end = last.data + last.size;
+}
+
+/* Item `i`. Unless it is long, it lies in its key. */
+static inline mini_bytes item_at(const finder *f, uint32_t i) {
+  const uint64_t *key = keys_of(f) + (i + 1) * f->key_words;
+  if (is_long(f, key, f->key_words)) return long_value(key);
+  return (mini_bytes){(const uint8_t *)key,
+                      f->same_size ? f->longest : key[f->key_words - 1] >> 56};
+}
+
+/* Appends indices, first widening the earlier ones if there are now too many items. */
 static mini_status append_indices(const mini_workspace *work, const finder *f,
-                                  const uint32_t *numbers, uint64_t have, size_t count,
+                                  const uint32_t *numbers, size_t count, uint64_t total,
                                   mini_distinct *out) {
-  size_t width = f->count <= 1 << 8 ? 1 : f->count <= 1 << 16 ? 2 : 4;
+  size_t width = mini_index_width(f->count);
   mini_buffer *indices = &out->indices;
   if (width != out->width) {
-    MINI_TRY(mini_buffer_reserve(indices, f->values->length * width - indices->size));
+    uint64_t have = out->width ? indices->size / out->width : 0;
+    MINI_TRY(mini_buffer_reserve(indices, total * width - indices->size));
     for (uint64_t i = have; i-- > 0;) {
       mini_store_uint(indices->data + i * width, width,
                       mini_load_uint(indices->data + i * out->width, out->width));
     }
     out->width = width;
+    indices->size = have * width;
   }
-  work->kernels->narrow(numbers, count, width, indices->data + have * width);
-  indices->size = (have + count) * width;
+  work->kernels->narrow(numbers, count, width, mini_buffer_end(indices));
+  indices->size += count * width;
   return MINI_OK;
 }
 
@@ -425,8 +464,12 @@ static mini_status gather_items(mini_context *context, const finder *f, uint64_t
   MINI_TRY(mini_buffer_reserve(&items->data, bytes));
   if (offset) MINI_TRY(mini_array_reserve_offsets(items, f->count));
   for (uint32_t i = 0; i < f->count; i++) {
-    mini_bytes item = mini_view_bytes(f->values, u32s(&f->firsts)[i]);
-    mini_copy(mini_buffer_end(&items->data), item.data, item.size);
+    mini_bytes item = item_at(f, i);
+    if (item.size <= MOST_KEY_BYTES) { /* a key has slack behind it, and a long value no fewer */
+      memcpy(mini_buffer_end(&items->data), item.data, MOST_KEY_BYTES);
+    } else {
+      memcpy(mini_buffer_end(&items->data), item.data, item.size);
+    }
     items->data.size += item.size;
     if (offset) mini_store_uint(mini_buffer_end(&items->offsets), offset, items->data.size);
     items->offsets.size += offset;
@@ -435,39 +478,48 @@ static mini_status gather_items(mini_context *context, const finder *f, uint64_t
   return MINI_OK;
 }
 
-static mini_status search(mini_workspace *work, finder *f, uint64_t most, uint64_t most_bytes,
-                          mini_distinct *out) {
-  MINI_TRY(try_direct(work, f));
-  const mini_view *values = f->values;
-  uint64_t offset = values->field->kind == MINI_KIND_BINARY ? values->field->width : 0;
+/* The bytes, with any offsets, of the items from number `first` on. */
+static uint64_t bytes_from(const finder *f, uint32_t first) {
+  const mini_field *field = f->values->field;
+  uint64_t bytes =
+      field->kind == MINI_KIND_BINARY ? (uint64_t)(f->count - first) * field->width : 0;
+  if (f->same_size) return bytes + (f->count - first) * f->longest;
+  for (uint32_t i = first; i < f->count; i++) bytes += item_at(f, i).size;
+  return bytes;
+}
+
+static mini_status search(mini_workspace *work, finder *f, const mini_rope *values,
+                          mini_distinct_limits limits, mini_distinct *out) {
+  MINI_TRY(try_direct(work, f, values));
   uint64_t bytes = 0;
-  size_t step = 64; /* short at first, in case the values are long and the limits low */
-  for (uint64_t done = 0; done < values->length; done += step) {
-    _Alignas(32) uint32_t numbers[MINI_GROUP];
-    step = mini_min(mini_min(2 * step, MINI_GROUP), values->length - done);
-    uint32_t known = f->count;
-    MINI_TRY(make_room(f, step));
-    number_values(f, done, step, numbers);
-    assert(f->direct || f->count < f->slots.size / sizeof(uint32_t)); /* a search can end */
-    f->mostly_new = f->count - known > step / 4;
-    for (; known < f->count; known++) {
-      bytes += mini_view_bytes(values, u32s(&f->firsts)[known]).size + offset;
+  size_t most_step = 64; /* short at first, in case the values are long and the limits low */
+  for (size_t i = 0; i < values->strand_count; i++) {
+    enter_strand(f, &mini_rope_strand(values, i)->values);
+    for (uint64_t done = 0, step = 0; done < f->values->length; done += step) {
+      _Alignas(32) uint32_t numbers[MINI_GROUP];
+      most_step = mini_min(2 * most_step, MINI_GROUP);
+      step = mini_min(most_step, f->values->length - done);
+      uint32_t known = f->count;
+      MINI_TRY(make_room(f, step));
+      number_values(f, done, step, numbers);
+      assert(f->direct || f->count < f->slots.size / sizeof(uint32_t)); /* a search can end */
+      f->mostly_new = f->count - known > step / 4;
+      bytes += bytes_from(f, known);
+      if (f->count > limits.items || bytes > limits.bytes) return MINI_OK;
+      MINI_TRY(append_indices(work, f, numbers, step, values->length, out));
     }
-    if (f->count > most || bytes > most_bytes) return MINI_OK;
-    MINI_TRY(append_indices(work, f, numbers, done, step, out));
   }
   return gather_items(work->context, f, bytes, out);
 }
 
-mini_status mini_distinct_find(mini_workspace *work, const mini_view *values, uint64_t most,
-                               uint64_t most_bytes, mini_distinct *out) {
+mini_status mini_distinct_find(mini_workspace *work, const mini_rope *values,
+                               mini_distinct_limits limits, mini_distinct *out) {
   assert(values->length > 0 && values->length <= UINT32_MAX);
   finder f = finder_for(work, values);
   *out = (mini_distinct){.indices = mini_buffer_empty(work->context)};
-  mini_status status = search(work, &f, most, most_bytes, out);
+  mini_status status = search(work, &f, values, limits, out);
   mini_buffer_free(&f.slots);
   mini_buffer_free(&f.keys);
-  mini_buffer_free(&f.firsts);
   if (status != MINI_OK || !out->items) mini_distinct_free(out);
   return status;
 }

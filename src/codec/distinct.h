@@ -11,6 +11,15 @@ typedef struct mini_distinct {
   size_t width;        /* of an index: the least of 1, 2 and 4 that will do */
 } mini_distinct;
 
+static inline size_t mini_index_width(uint64_t items) {
+  return items <= 1 << 8 ? 1 : items <= 1 << 16 ? 2 : 4;
+}
+
+typedef struct mini_distinct_limits {
+  uint64_t items;
+  uint64_t bytes; /* of the items, with any offsets */
+} mini_distinct_limits;
+
 /* Counts sampled values, to estimate how many distinct ones they were drawn from. */
 typedef struct mini_tally {
   uint32_t *slots;
@@ -26,12 +35,12 @@ uint64_t mini_tally_estimate(const mini_tally *tally);
 /* These take 1 to UINT32_MAX values of MINI_KIND_FIXED or MINI_KIND_BINARY. */
 
 /* Guesses from a small sample whether there may be no more than `most` distinct values. */
-mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *values, uint64_t most,
+mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_rope *values, uint64_t most,
                                      bool *few);
 
-/* Gives up past `most` items, or `most_bytes` of them with any offsets. */
-mini_status mini_distinct_find(mini_workspace *work, const mini_view *values, uint64_t most,
-                               uint64_t most_bytes, mini_distinct *out);
+/* Gives up past either limit. */
+mini_status mini_distinct_find(mini_workspace *work, const mini_rope *values,
+                               mini_distinct_limits limits, mini_distinct *out);
 
 void mini_distinct_free(mini_distinct *distinct);
 

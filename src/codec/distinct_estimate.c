@@ -19,10 +19,10 @@ static uint64_t sample_hash(mini_bytes value) {
 }
 
 /* Finds some samples, from number `first` on, together, so that their cache misses overlap. */
-static void fetch_samples(const mini_view *values, uint64_t first, mini_bytes *out) {
+static void fetch_samples(const mini_rope *values, uint64_t first, mini_bytes *out) {
   for (uint64_t i = 0; i < STAGED_SAMPLES; i++) {
     uint64_t slot = (mini_hash_mix(mini_hash_mix(first + i, 0), 0) >> 32) * values->length >> 32;
-    out[i] = mini_view_bytes(values, slot);
+    out[i] = mini_rope_value(values, slot);
     __builtin_prefetch(out[i].data);
   }
 }
@@ -54,7 +54,7 @@ uint64_t mini_tally_estimate(const mini_tally *tally) {
 }
 
 /* The places depend only on the number of values, so equal input gives an equal guess. */
-static mini_status estimate(mini_workspace *work, const mini_view *values, uint64_t samples,
+static mini_status estimate(mini_workspace *work, const mini_rope *values, uint64_t samples,
                             uint64_t *items) {
   *items = 0;
   mini_tally tally;
@@ -70,7 +70,7 @@ static mini_status estimate(mini_workspace *work, const mini_view *values, uint6
   return MINI_OK;
 }
 
-mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_view *values, uint64_t most,
+mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_rope *values, uint64_t most,
                                      bool *few) {
   uint64_t samples = 64;
   while (samples * samples < 64 * most) samples += samples / 8;

@@ -3,7 +3,7 @@
 #ifndef MINI_CODEC_FSST_H
 #define MINI_CODEC_FSST_H
 
-#include "arrow/array.h"
+#include "arrow/rope.h"
 #include "base/arena.h"
 
 enum { MINI_FSST_TABLE_BYTES = 2312 };
@@ -19,7 +19,7 @@ typedef struct mini_fsst_encoder mini_fsst_encoder;
 
 /* Builds a table from a sample of `strings`; the same input gives the same table. Strings may be
  * the host's, with no slack behind them. `ratio` is coded ÷ plain bytes, on the sample. */
-mini_status mini_fsst_train(const mini_strings *strings, mini_arena *arena, mini_fsst_encoder **out,
+mini_status mini_fsst_train(const mini_rope *strings, mini_arena *arena, mini_fsst_encoder **out,
                             double *ratio);
 
 /* The table as the file stores it: MINI_FSST_TABLE_BYTES that live as long as the encoder. */

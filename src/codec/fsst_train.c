@@ -48,6 +48,7 @@ typedef struct trainer {
 /* ---- The sample ------------------------------------------------------------------------------ */
 
 static void add_piece(trainer *t, const mini_strings *strings, uint64_t start, uint64_t stop) {
+  if (start >= stop) return;
   uint8_t *reach = t->reach + t->size;
   memcpy(t->text + t->size, strings->data + start, stop - start);
   t->size += stop - start;
@@ -65,12 +66,13 @@ static uint64_t snap(const mini_strings *strings, uint64_t position) {
 
 /* Takes a piece from each of many equal stretches, in an order that spreads any part of the sample
  * over the whole input. */
-static void take_sample(trainer *t, const mini_strings *strings) {
-  if (strings->count == 0) return;
-  uint64_t first = mini_strings_offset(strings, 0);
-  uint64_t total = mini_strings_offset(strings, strings->count) - first;
+static void take_sample(trainer *t, const mini_rope *values) {
+  uint64_t total = mini_rope_value_bytes(values);
   if (total <= LEAST_SAMPLE_BYTES) {
-    if (total) add_piece(t, strings, first, first + total);
+    for (size_t i = 0; i < values->strand_count; i++) {
+      mini_strings all = mini_strings_of_view(&mini_rope_strand(values, i)->values);
+      add_piece(t, &all, mini_strings_offset(&all, 0), mini_strings_offset(&all, all.count));
+    }
     return;
   }
   /* A large sample codes about 2% smaller, which repays its time only on a large page. */
@@ -79,11 +81,14 @@ static void take_sample(trainer *t, const mini_strings *strings) {
   uint64_t stretch = total / pieces;
   for (uint64_t i = 0; i < pieces; i++) {
     uint64_t jitter = ((i + 1) * 0x9e3779b97f4a7c15 >> 32) % (stretch - PIECE_BYTES + 1);
-    uint64_t at = first + i * 157 % pieces * stretch + jitter;
-    uint64_t start = snap(strings, at);
-    uint64_t stop = snap(strings, at + PIECE_BYTES);
-    stop = mini_min(stop, start + MOST_SAMPLE_BYTES - t->size);
-    if (start < stop) add_piece(t, strings, start, stop);
+    uint64_t at = i * 157 % pieces * stretch + jitter;
+    const mini_strand *strand = mini_rope_find_byte(values, at);
+    mini_strings strings = mini_strings_of_view(&strand->values);
+    at += mini_strings_offset(&strings, 0) - strand->first_byte;
+    uint64_t start = snap(&strings, at);
+    uint64_t stop = mini_strings_offset(&strings, strings.count);
+    if (at + PIECE_BYTES < stop) stop = snap(&strings, at + PIECE_BYTES);
+    add_piece(t, &strings, start, mini_min(stop, start + MOST_SAMPLE_BYTES - t->size));
   }
 }
 
@@ -263,7 +268,7 @@ static double train(trainer *t) {
   return ratio;
 }
 
-mini_status mini_fsst_train(const mini_strings *strings, mini_arena *arena, mini_fsst_encoder **out,
+mini_status mini_fsst_train(const mini_rope *strings, mini_arena *arena, mini_fsst_encoder **out,
                             double *ratio) {
   *out = NULL;
   mini_fsst_encoder *encoder = mini_arena_array(arena, 1, sizeof *encoder);

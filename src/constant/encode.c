@@ -89,7 +89,7 @@ static mini_status add_value_buffer(const mini_page_input *input, mini_bytes val
 
 mini_status mini_constant_encode(const mini_page_input *input, mini_encoded_page *page) {
   static const uint8_t booleans[] = {0, 1};
-  const mini_view *values = &input->values;
+  const mini_view *values = &mini_rope_strand(&input->values, 0)->values;
   page->layout = mini_page_layout(input, MINI_PAGE_CONSTANT);
   mini_constant_layout *layout = &page->layout.constant;
   mini_bytes value = values->field->kind == MINI_KIND_BOOL

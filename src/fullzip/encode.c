@@ -156,8 +156,9 @@ static mini_status encode_page(zipper *self, mini_encoded_page *page) {
 
 mini_status mini_fullzip_encode(const mini_page_input *input, mini_encoded_page *page) {
   zipper self = {.input = input};
-  mini_status status = mini_values_encode(input->work, &input->values, input->nulls != 0,
-                                          input->hints, input->format, input->arena, &self.values);
+  mini_status status =
+      mini_values_encode(input->work, mini_rope_whole(&input->values), input->nulls != 0,
+                         input->hints, input->format, input->arena, &self.values);
   if (status == MINI_OK) status = encode_page(&self, page);
   mini_array_free(self.values.owned);
   return status;

@@ -120,8 +120,7 @@ static mini_status append_chunks(encoder *self) {
   for (uint64_t chunk = 0; chunk < count; chunk++) {
     if (chunk == SAMPLE) {
       uint64_t expected = out->size / SAMPLE * count;
-      uint64_t plain =
-          mini_view_size(&self->input->values, (mini_range){0, self->input->values.length});
+      uint64_t plain = mini_rope_size(&self->input->values);
       MINI_TRY(mini_buffer_reserve(out, mini_min(expected + expected / 8, plain + plain / 8)));
     }
     MINI_TRY(append_chunk(self, chunk));
@@ -195,6 +194,8 @@ mini_status mini_miniblock_encode(const mini_page_input *input, mini_chunk_deman
   mini_status status =
       mini_chunk_encoder_create(input->work, &request, input->arena, &self.values, &format);
   if (status == MINI_OK && self.values) status = encode_page(&self, &format);
+  if (self.values && input->distinct)
+    *input->distinct = mini_chunk_encoder_take_distinct(self.values);
   mini_chunk_encoder_free(self.values);
   mini_buffer_free(&self.cuts.levels);
   mini_buffer_free(&self.cuts.values);

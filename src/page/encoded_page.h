@@ -3,6 +3,7 @@
 #define MINI_PAGE_ENCODED_PAGE_H
 
 #include "choice/hints.h"
+#include "codec/distinct.h"
 #include "repdef/shred.h"
 
 enum { MINI_MAX_PAGE_BUFFERS = 4 };
@@ -13,11 +14,14 @@ typedef struct mini_page_input {
   mini_arena *arena; /* lives as long as the result */
   const mini_levels *levels;
   const mini_piece *piece;
-  mini_view values; /* the piece's, as a chunk encoder takes them; they outlive the result */
-  uint64_t nulls;   /* among those */
+  /* The piece's, as a chunk encoder takes them; they outlive the result. For full-zip they are one
+   * strand. */
+  mini_rope values;
+  uint64_t nulls; /* among those */
   const mini_hints *hints;
   uint32_t format;
   bool checksums;
+  mini_distinct *distinct; /* unless NULL, takes any dictionary that is made of the values */
 } mini_page_input;
 
 typedef struct mini_encoded_page {

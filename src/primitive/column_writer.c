@@ -67,7 +67,7 @@ static mini_status write_page(mini_column_writer *column, const mini_encoded_pag
 static mini_status write_blob(const mini_workspace *work, const mini_encoded *encoded,
                               uint64_t slot, mini_output *output, uint64_t *position) {
   MINI_TRY(
-      mini_output_buffer(output, mini_view_bytes(&encoded->values, slot), position, work->err));
+      mini_output_buffer(output, mini_rope_value(&encoded->values, slot), position, work->err));
   if (!encoded->blob_checksums) return MINI_OK;
   uint32_t crc = encoded->blob_checksums[slot];
   uint32_t trailer[] = {crc, mini_blob_seal(work->context->cpu, encoded->blob_tag, crc, *position)};
@@ -78,7 +78,7 @@ static mini_status write_blobs(const mini_workspace *work, const mini_encoded *e
                                mini_output *output, mini_array *descriptors) {
   const uint16_t *def = encoded->levels.def;
   for (uint64_t i = 0; i < encoded->values.length; i++) {
-    mini_bytes value = mini_view_bytes(&encoded->values, i);
+    mini_bytes value = mini_rope_value(&encoded->values, i);
     uint64_t parts[] = {def ? (uint64_t)def[i] << MINI_BLOB_DEF_SHIFT : 0, value.size};
     if (value.size) MINI_TRY(write_blob(work, encoded, i, output, &parts[0]));
     for (size_t part = 0; part < 2; part++) {

@@ -18,6 +18,7 @@ typedef struct encoder {
   const mini_page_rows *rows;
   uint64_t longest; /* value, as far as is known */
   mini_chunk_demand demand;
+  mini_distinct distinct; /* of all the values, if a page made a dictionary of them */
   mini_encoded *out;
 } encoder;
 
@@ -55,18 +56,39 @@ static mini_status settle_levels(encoder *self, bool zipped) {
   return shred(self);
 }
 
-static mini_page_input input_for(const encoder *self, const mini_piece *piece) {
-  const mini_view *values = &self->out->values;
-  return (mini_page_input){
-      .work = self->work,
-      .arena = &self->out->arena,
-      .levels = &self->out->levels,
-      .piece = piece,
-      .values = mini_view_slice(values, piece->values.start, mini_range_size(piece->values)),
-      .nulls = mini_view_nulls(values, piece->values),
-      .hints = &self->settings->hints,
-      .format = self->settings->format,
-      .checksums = self->settings->checksums};
+/* Copies values that lie in several strands together. */
+static mini_status join(mini_encoded *out, mini_rope *values) {
+  if (values->strand_count == 1) return MINI_OK;
+  mini_view all;
+  MINI_TRY(mini_rope_window(out->arena.context, values, (mini_range){0, values->length}, &out->copy,
+                            &all));
+  *values = out->values = mini_rope_of(&all);
+  return MINI_OK;
+}
+
+static uint64_t nulls_in(const mini_rope *values) {
+  if (values->strand_count > 1) return 0;
+  return mini_view_nulls(mini_rope_whole(values), (mini_range){0, values->length});
+}
+
+static mini_page_input input_for(encoder *self, const mini_piece *piece) {
+  mini_rope values = self->out->values;
+  bool is_all = mini_range_size(piece->values) == values.length;
+  if (!is_all) {
+    mini_view some = mini_view_slice(mini_rope_whole(&values), piece->values.start,
+                                     mini_range_size(piece->values));
+    values = mini_rope_of(&some);
+  }
+  return (mini_page_input){.work = self->work,
+                           .arena = &self->out->arena,
+                           .levels = &self->out->levels,
+                           .piece = piece,
+                           .values = values,
+                           .nulls = nulls_in(&values),
+                           .hints = &self->settings->hints,
+                           .format = self->settings->format,
+                           .checksums = self->settings->checksums,
+                           .distinct = is_all && values.length ? &self->distinct : NULL};
 }
 
 static mini_status refuse_row(const encoder *self, const mini_piece *piece) {
@@ -125,7 +147,9 @@ static mini_status encode_wide(const encoder *self, const mini_page_input *input
     MINI_TRY(mini_miniblock_encode(input, MINI_DICTIONARY_IF_IT_PAYS, page));
     if (page->buffer_count) return MINI_OK;
   }
-  return mini_fullzip_encode(input, page);
+  mini_page_input joined = *input;
+  MINI_TRY(join(self->out, &joined.values));
+  return mini_fullzip_encode(&joined, page);
 }
 
 /* The page means nothing, and is the same at any depth. */
@@ -144,7 +168,7 @@ static mini_status encode_without_values(const encoder *self, const mini_page_in
 
 typedef mini_status (*piece_encoder)(const encoder *, const mini_page_input *, mini_encoded_page *);
 
-static mini_status encode_pieces(const encoder *self, const mini_piece *pieces, size_t count,
+static mini_status encode_pieces(encoder *self, const mini_piece *pieces, size_t count,
                                  piece_encoder encode) {
   mini_encoded *out = self->out;
   out->pages = mini_arena_array(&out->arena, count, sizeof *out->pages);
@@ -155,14 +179,14 @@ static mini_status encode_pieces(const encoder *self, const mini_piece *pieces, 
       page->owned[b] = mini_buffer_empty(self->work->context);
     mini_page_input input = input_for(self, &pieces[i]);
     page->rows = mini_range_size(pieces[i].rows);
-    page->decoded_bytes = mini_view_size(&out->values, pieces[i].values) +
-                          4 * page->rows * out->levels.nesting.max_rep;
+    page->decoded_bytes =
+        mini_rope_size(&input.values) + 4 * page->rows * out->levels.nesting.max_rep;
     MINI_TRY(encode(self, &input, page));
   }
   return MINI_OK;
 }
 
-static mini_status encode_whole(const encoder *self, piece_encoder encode) {
+static mini_status encode_whole(encoder *self, piece_encoder encode) {
   const mini_plan *plan = &self->out->levels.plan;
   mini_piece whole = *mini_plan_piece(plan, mini_plan_count(plan) - 1);
   whole = (mini_piece){{0, whole.rows.stop}, {0, whole.levels.stop}, {0, whole.values.stop}, false};
@@ -191,6 +215,7 @@ static mini_status encode_values(encoder *self) {
   MINI_TRY(settle_levels(self, zipped));
   if (zipped) return encode_whole(self, encode_wide);
   const mini_plan *plan = &out->levels.plan;
+  if (plan->kind != MINI_PLAN_FITS) MINI_TRY(join(out, &out->values));
   return encode_pieces(self, mini_plan_piece(plan, 0), mini_plan_count(plan), encode_planned);
 }
 
@@ -208,13 +233,23 @@ static mini_status checksum_blobs(mini_encoded *out) {
   if (!crcs) return mini_arena_failure(&out->arena);
   uint64_t digest = 0;
   for (uint64_t i = 0; i < out->values.length; i++) {
-    mini_bytes value = mini_view_bytes(&out->values, i);
+    mini_bytes value = mini_rope_value(&out->values, i);
     crcs[i] = mini_crc32c(out->arena.context->cpu, 0, value.data, value.size);
     digest = mini_tag_digest(digest, crcs[i]);
   }
   out->blob_checksums = crcs;
   out->blob_tag = mini_tag_of(digest);
   return MINI_OK;
+}
+
+/* A dictionary's indices are quicker to go through than its values. */
+static mini_status make_zones(const encoder *self) {
+  mini_encoded *out = self->out;
+  const mini_distinct *distinct = &self->distinct;
+  if (!distinct->items) return mini_zones_append(self->work->context, &out->values, &out->zones);
+  mini_view items = mini_array_flat_view(distinct->items);
+  return mini_zones_append_indexed(self->work->context, &out->values, &items,
+                                   distinct->indices.data, distinct->width, &out->zones);
 }
 
 static mini_status encode(encoder *self) {
@@ -224,12 +259,11 @@ static mini_status encode(encoder *self) {
   MINI_TRY(mini_gather_values(self->work, settings->leaf, &out->levels, self->rows->stored,
                               &out->arena, &out->copy, &out->values));
   out->value_count = out->values.length;
-  out->null_count = mini_view_nulls(&out->values, (mini_range){0, out->value_count});
-  if (settings->statistics)
-    MINI_TRY(mini_zones_append(self->work->context, &out->values, &out->zones));
-  if (settings->leaf->storage == MINI_STORED_BLOB)
-    return settings->checksums ? checksum_blobs(out) : MINI_OK;
-  MINI_TRY(encode_values(self));
+  out->null_count = nulls_in(&out->values);
+  bool blobs = settings->leaf->storage == MINI_STORED_BLOB;
+  if (!blobs) MINI_TRY(encode_values(self));
+  if (settings->statistics) MINI_TRY(make_zones(self));
+  if (blobs) return settings->checksums ? checksum_blobs(out) : MINI_OK;
   release_input(out);
   return MINI_OK;
 }
@@ -251,6 +285,7 @@ mini_status mini_encode_pages(mini_workspace *work, const mini_column_settings *
                   .longest = mini_expected_longest(settings->leaf),
                   .out = out};
   mini_status status = encode(&self);
+  mini_distinct_free(&self.distinct);
   if (status != MINI_TOO_BIG) return status;
   return mini_fail(work->err, MINI_UNSUPPORTED,
                    "from row %" PRIu64

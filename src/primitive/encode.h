@@ -18,7 +18,7 @@ typedef struct mini_encoded {
   uint64_t null_count;
   /* Kept only for a blob column, or while a page borrows them. */
   mini_levels levels;
-  mini_view values;
+  mini_rope values;
   mini_array *copy;
   /* Of a blob column with checksums: a CRC of each value, and the page's tag. */
   uint32_t *blob_checksums;

@@ -5,6 +5,8 @@
 #include "codec/interner.h"
 
 enum {
+  /* Runs that are shorter on average are copied together, as too many chunks would span two. */
+  FEWEST_STRAND_BYTES = 16 << 10,
   SEARCH_BYTES_PER_ENTRY = 16,
   /* Repeats are dropped on the way once the joined entries pass a multiple of the distinct ones, so
    * that memory follows those, and few entries are searched twice. */
@@ -26,11 +28,38 @@ static bool needs_no_copy(const mini_view *view, bool is_leaf) {
   return field->child_count == 0 || needs_no_copy(view->children, false);
 }
 
-static mini_status reserve_for(mini_array *array, runs all, uint64_t values) {
+static uint64_t size_of(runs all) {
   uint64_t bytes = 0;
   for (size_t i = 0; i < all.count; i++) {
     bytes += mini_view_size(all.items[i].leaf, all.items[i].slots);
   }
+  return bytes;
+}
+
+static bool can_stay_in_place(runs all) {
+  if (all.count <= 1) return all.count == 1 && needs_no_copy(all.items->leaf, true);
+  mini_kind kind = all.items->leaf->field->kind;
+  if (kind != MINI_KIND_FIXED && kind != MINI_KIND_BINARY) return false;
+  for (size_t i = 0; i < all.count; i++) {
+    if (!needs_no_copy(all.items[i].leaf, true)) return false;
+  }
+  return size_of(all) / all.count >= FEWEST_STRAND_BYTES;
+}
+
+static mini_status view_in_place(runs all, mini_arena *arena, mini_rope *out) {
+  mini_strand *strands = mini_arena_alloc(arena, all.count * sizeof *strands);
+  if (!strands) return mini_arena_failure(arena);
+  for (size_t i = 0; i < all.count; i++) {
+    mini_value_run run = all.items[i];
+    strands[i].values = mini_view_slice(run.leaf, run.slots.start, mini_range_size(run.slots));
+    strands[i].values.validity = NULL;
+  }
+  *out = mini_rope_of_strands(strands, all.count);
+  return MINI_OK;
+}
+
+static mini_status reserve_for(mini_array *array, runs all, uint64_t values) {
+  uint64_t bytes = size_of(all);
   if (array->field->kind == MINI_KIND_BINARY) MINI_TRY(mini_array_reserve_offsets(array, values));
   while (array->field->kind == MINI_KIND_FIXED_LIST) array = array->children;
   return array->field->kind == MINI_KIND_STRUCT ? MINI_OK
@@ -113,7 +142,9 @@ static mini_status keep_distinct(mini_workspace *work, merger *self, mini_distin
   mini_array *merged = self->keys->children;
   mini_view joined = mini_array_flat_view(merged);
   assert(joined.length <= mini_field_key_capacity(self->keys->field));
-  MINI_TRY(mini_distinct_find(work, &joined, UINT64_MAX, UINT64_MAX, distinct));
+  mini_rope all = mini_rope_of(&joined);
+  MINI_TRY(
+      mini_distinct_find(work, &all, (mini_distinct_limits){UINT64_MAX, UINT64_MAX}, distinct));
   MINI_TRY(mini_buffer_reset(&self->map, joined.length * sizeof(uint64_t)));
   uint64_t *map = (uint64_t *)self->map.data;
   for (uint64_t i = 0; i < joined.length; i++) {
@@ -238,14 +269,10 @@ static mini_status append_runs(mini_workspace *work, mini_array *array, runs all
 
 mini_status mini_gather_values(mini_workspace *work, const mini_field *leaf,
                                const mini_levels *levels, mini_stored_entries stored,
-                               mini_arena *arena, mini_array **copy, mini_view *out) {
+                               mini_arena *arena, mini_array **copy, mini_rope *out) {
   runs all = {(const mini_value_run *)levels->runs.data,
               levels->runs.size / sizeof(mini_value_run)};
-  if (all.count == 1 && !levels->valid && needs_no_copy(all.items->leaf, true)) {
-    *out = mini_view_slice(all.items->leaf, all.items->slots.start, levels->values);
-    out->validity = NULL;
-    return MINI_OK;
-  }
+  if (!levels->valid && can_stay_in_place(all)) return view_in_place(all, arena, out);
   mini_view *views = mini_arena_alloc(arena, leaf->node_count * sizeof *views);
   if (!views) return mini_arena_failure(arena);
   MINI_TRY(mini_array_create(arena->context, leaf, NULL, copy));
@@ -253,6 +280,6 @@ mini_status mini_gather_values(mini_workspace *work, const mini_field *leaf,
   MINI_TRY(append_runs(work, *copy, all, stored));
   MINI_TRY(mini_validity_append(&(*copy)->validity, levels->valid, 0, levels->values));
   mini_array_blank_nulls(*copy);
-  *out = *mini_array_view(*copy, views);
+  *out = mini_rope_of(mini_array_view(*copy, views));
   return MINI_OK;
 }

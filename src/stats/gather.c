@@ -3,7 +3,9 @@
 #include "stats/statistics.h"
 
 enum {
+  FEWEST_INDICES_PER_ITEM = 16, /* with fewer, the values themselves are quicker to bound */
   RECENT_KEYS = 1024,
+  MOST_ENTRIES_WITH_ENDS = 4096, /* with more, a zone seldom has both */
   FEWEST_MARKED_ENTRIES = 128,
   MOST_MARKED_ENTRIES = 32768,
   SIEVE_SAMPLES = 128
@@ -15,6 +17,9 @@ typedef struct sieve {
   mini_bytes low;
   mini_bytes high;
   mini_buffer inner; /* a byte for each entry: whether it lies strictly between; may be empty */
+  /* In a small dictionary most zones even have the least and the greatest entry of all. */
+  bool has_ends;
+  uint64_t ends[2]; /* their keys */
 } sieve;
 
 /* A zone, with room for bounds that are not bytes of the values themselves. */
@@ -158,9 +163,36 @@ MINI_INLINE void bound_by_entries(draft *d, const mini_view *keys, size_t width,
   find_bounds(d, &entries, cpu);
 }
 
+/* True only if a valid slot has `key`. It looks closely only at the first block in which a loop
+ * that vectorises finds the key's low bits. */
+MINI_INLINE bool surely_has_key(const mini_view *keys, size_t width, uint64_t key) {
+  for (uint64_t slot = 0; slot + 64 <= keys->length; slot += 64) {
+    const uint8_t *block = mini_view_fixed(keys, slot);
+    uint16_t found = 0;
+    for (size_t i = 0; i < 64; i++)
+      found |= (uint16_t)mini_load_uint(block + i * width, width) == (uint16_t)key;
+    if (!found) continue;
+    uint64_t valid = mini_valid_word(keys, slot);
+    while (valid && mini_load_uint(block + mini_lowest_bit(valid) * width, width) != key)
+      valid &= valid - 1;
+    return valid != 0;
+  }
+  return false;
+}
+
+MINI_INLINE bool bound_by_ends(draft *d, const mini_view *keys, size_t width) {
+  const uint64_t *ends = d->sieve->ends;
+  if (!d->sieve->has_ends || !surely_has_key(keys, width, ends[0]) ||
+      !surely_has_key(keys, width, ends[1]))
+    return false;
+  observe(d, keys->children, ends[0]);
+  observe(d, keys->children, ends[1]);
+  return true;
+}
+
 MINI_INLINE void bound_by_width(draft *d, const mini_view *keys, size_t width, uint32_t cpu) {
   const mini_view *entries = keys->children;
-  if (bound_by_sieve(d, keys, width)) return;
+  if (bound_by_ends(d, keys, width) || bound_by_sieve(d, keys, width)) return;
   /* NaNs have to be counted by key. */
   if (d->order.kind != MINI_ORDER_FLOAT && entries->offset == 0 &&
       entries->length >= FEWEST_MARKED_ENTRIES && entries->length <= MOST_MARKED_ENTRIES) {
@@ -268,13 +300,61 @@ static mini_status make_sieve(const mini_view *keys, sieve *out) {
   return MINI_OK;
 }
 
-mini_status mini_zones_append(mini_context *context, const mini_view *values, mini_buffer *zones) {
-  sieve keys = {.inner = mini_buffer_empty(context)};
-  mini_status status = make_sieve(values, &keys);
-  for (uint64_t start = 0; status == MINI_OK && start < values->length; start += MINI_ZONE_VALUES) {
-    uint64_t count = mini_min(MINI_ZONE_VALUES, values->length - start);
-    status = append_zone(context->cpu, mini_view_slice(values, start, count), &keys, zones);
+/* Not for floats, whose NaNs have to be counted by key. */
+static void find_ends(const mini_view *keys, sieve *out) {
+  const mini_view *entries = keys->children;
+  mini_order order = mini_order_of(keys->field);
+  out->has_ends =
+      keys->field->kind == MINI_KIND_DICTIONARY && order.kind != MINI_ORDER_NONE &&
+      order.kind != MINI_ORDER_FLOAT && entries->length > 0 &&
+      entries->length <= mini_min(MOST_ENTRIES_WITH_ENDS, keys->length / FEWEST_INDICES_PER_ITEM);
+  for (uint64_t i = 1; out->has_ends && i < entries->length; i++) {
+    mini_bytes entry = comparable(order, entries, i);
+    if (mini_order_compare(order, entry, comparable(order, entries, out->ends[0])) < 0)
+      out->ends[0] = i;
+    if (mini_order_compare(order, entry, comparable(order, entries, out->ends[1])) > 0)
+      out->ends[1] = i;
   }
+}
+
+mini_status mini_zones_append(mini_context *context, const mini_rope *values, mini_buffer *zones) {
+  const mini_view *first = &mini_rope_strand(values, 0)->values; /* keys have no other */
+  sieve keys = {.inner = mini_buffer_empty(context)};
+  find_ends(first, &keys);
+  mini_status status = make_sieve(first, &keys);
+  mini_array *spare = NULL;
+  for (uint64_t start = 0; status == MINI_OK && start < values->length; start += MINI_ZONE_VALUES) {
+    mini_range slots = {start, mini_min(start + MINI_ZONE_VALUES, values->length)};
+    mini_view zone;
+    status = mini_rope_window(context, values, slots, &spare, &zone);
+    if (status == MINI_OK) status = append_zone(context->cpu, zone, &keys, zones);
+  }
+  mini_array_free(spare);
   mini_buffer_free(&keys.inner);
   return status;
+}
+
+/* The indices are taken for the keys of an Arrow dictionary. */
+mini_status mini_zones_append_indexed(mini_context *context, const mini_rope *values,
+                                      const mini_view *items, const uint8_t *indices, size_t width,
+                                      mini_buffer *zones) {
+  const mini_view *first = &mini_rope_strand(values, 0)->values;
+  mini_order order = mini_order_of(values->field);
+  bool quick = order.kind != MINI_ORDER_BYTES && order.width <= 8; /* as quick as the indices */
+  if (quick || items->length > values->length / FEWEST_INDICES_PER_ITEM ||
+      (first->validity && first->offset))
+    return mini_zones_append(context, values, zones);
+  mini_field entries_field = *values->field;
+  mini_field field = {.kind = MINI_KIND_DICTIONARY,
+                      .width = (uint32_t)width,
+                      .child_count = 1,
+                      .children = &entries_field};
+  mini_view entries = *items;
+  mini_view keys = {.field = &field,
+                    .length = values->length,
+                    .validity = first->validity,
+                    .data = indices,
+                    .children = &entries};
+  mini_rope all = mini_rope_of(&keys);
+  return mini_zones_append(context, &all, zones);
 }

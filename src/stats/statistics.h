@@ -3,14 +3,19 @@
 #ifndef MINI_STATS_STATISTICS_H
 #define MINI_STATS_STATISTICS_H
 
-#include "arrow/view.h"
+#include "arrow/rope.h"
 #include "base/buffer.h"
 
 /* Appends the serialised zones of `values`, a leaf of any kind, to `zones`. The zones of
  * consecutive runs of a column are simply joined. Here validity counts: it is null wherever the
  * leaf or a struct around it is. `values` may be the host's memory, but is not of a view type. A
  * dictionary's values have no nulls. A type without an order gets counts alone. */
-mini_status mini_zones_append(mini_context *context, const mini_view *values, mini_buffer *zones);
+mini_status mini_zones_append(mini_context *context, const mini_rope *values, mini_buffer *zones);
+
+/* The same for values that are also known as `indices`, of `width` bytes each, into `items`. */
+mini_status mini_zones_append_indexed(mini_context *context, const mini_rope *values,
+                                      const mini_view *items, const uint8_t *indices, size_t width,
+                                      mini_buffer *zones);
 
 /* Folds zones into `values`, `nulls`, `nans`, `min`, `max` and `exact`. Bytes lie in `arena`. */
 mini_status mini_zones_summarize(const mini_field *field, mini_bytes zones, mini_arena *arena,

@@ -5,8 +5,9 @@
 /* Every index must lead to its value, and items must come in order of first appearance. */
 static void check(bench *b, const mini_array *array, uint64_t wanted) {
   mini_view values = mini_array_flat_view(array);
+  mini_rope rope = mini_rope_of(&values);
   mini_distinct found;
-  OK(mini_distinct_find(&b->work, &values, wanted, UINT64_MAX, &found));
+  OK(mini_distinct_find(&b->work, &rope, (mini_distinct_limits){wanted, UINT64_MAX}, &found));
   assert_non_null(found.items);
   mini_view items = mini_array_flat_view(found.items);
   assert_int_equal(items.length, wanted);
@@ -20,7 +21,7 @@ static void check(bench *b, const mini_array *array, uint64_t wanted) {
   }
   assert_int_equal(right, values.length);
   mini_distinct_free(&found);
-  OK(mini_distinct_find(&b->work, &values, wanted - 1, UINT64_MAX, &found));
+  OK(mini_distinct_find(&b->work, &rope, (mini_distinct_limits){wanted - 1, UINT64_MAX}, &found));
   assert_null(found.items);
 }
 
@@ -79,8 +80,9 @@ static void a_few_common_values_do_not_mislead_the_guess(void **state) {
   const mini_array *pages[] = {short_ones, drawn(b, fixed(8), 100000, 0)};
   for (size_t i = 0; i < MINI_COUNT_OF(pages); i++) {
     mini_view values = mini_array_flat_view(pages[i]);
+    mini_rope rope = mini_rope_of(&values);
     bool few;
-    OK(mini_distinct_may_be_few(&b->work, &values, 1 << 17, &few));
+    OK(mini_distinct_may_be_few(&b->work, &rope, 1 << 17, &few));
     assert_int_equal(few, i);
   }
 }

@@ -89,11 +89,15 @@ static mini_status encode(fixture *f, uint64_t trained, mini_fsst_encoder **enco
                           double *ratio) {
   const mini_array *plain = f->arrays[PLAIN];
   uint8_t *data = exact_copy(plain->data.data, plain->data.size);
-  mini_strings parts[] = {strings_of(plain, 0, trained), strings_of(plain, 0, plain->length / 3),
+  mini_strings parts[] = {strings_of(plain, 0, plain->length / 3),
                           strings_of(plain, plain->length / 3, plain->length)};
-  for (size_t i = 0; i < 3; i++) parts[i].data = data;
-  mini_status status = mini_fsst_train(&parts[0], &f->arena, encoder, ratio);
-  for (size_t i = 1; i < 3 && status == MINI_OK; i++) {
+  for (size_t i = 0; i < 2; i++) parts[i].data = data;
+  mini_view first = mini_array_flat_view(plain);
+  first.length = trained;
+  first.data = data;
+  mini_rope sampled = mini_rope_of(&first);
+  mini_status status = mini_fsst_train(&sampled, &f->arena, encoder, ratio);
+  for (size_t i = 0; i < 2 && status == MINI_OK; i++) {
     status = mini_fsst_encode(*encoder, &parts[i], f->arrays[CODED]);
   }
   free(data);

@@ -217,7 +217,8 @@ static const mini_value *row_of(const column *c, uint64_t row) {
 static mini_buffer zones_of(mini_context *context, const mini_view *view, int pass) {
   mini_buffer zones = mini_buffer_empty(context);
   context->cpu = cpu_for_pass(pass);
-  assert_int_equal(mini_zones_append(context, view, &zones), MINI_OK);
+  mini_rope rope = mini_rope_of(view);
+  assert_int_equal(mini_zones_append(context, &rope, &zones), MINI_OK);
   return zones;
 }
 

@@ -218,7 +218,8 @@ static void make_column(filtered_table *table, size_t index) {
   c->zones = mini_buffer_empty(table->context);
   for (uint64_t row = 0, step = ZONE_ROWS + index % 3; row < FILTERED_ROWS; row += step) {
     mini_view zone = mini_view_slice(&leaf, row, mini_min(step, FILTERED_ROWS - row));
-    must(mini_zones_append(table->context, &zone, &c->zones) == MINI_OK);
+    mini_rope rope = mini_rope_of(&zone);
+    must(mini_zones_append(table->context, &rope, &c->zones) == MINI_OK);
   }
 }
 
