@@ -42,8 +42,14 @@ static void set_hidden_bits(uint8_t *bits, hidden nulls, bool value) {
 
 static bool hides_bytes(const mini_array *array, hidden nulls) {
   mini_view view = mini_array_flat_view(array);
-  for (mini_range run = {0, 0}; mini_bits_next_run(nulls.validity, nulls.count, false, &run);) {
-    if (mini_view_offset(&view, run.start) != mini_view_offset(&view, run.stop)) return true;
+  for (uint64_t base = 0; base < nulls.count; base += 64) {
+    uint64_t size = mini_min(64, nulls.count - base);
+    uint64_t word = ~mini_bits_word(nulls.validity, base, size) & mini_low_bits(size);
+    if (mini_view_offset(&view, base) == mini_view_offset(&view, base + size)) continue;
+    for (; word; word &= word - 1) {
+      uint64_t slot = base + (uint64_t)__builtin_ctzll(word);
+      if (mini_view_offset(&view, slot) != mini_view_offset(&view, slot + 1)) return true;
+    }
   }
   return false;
 }

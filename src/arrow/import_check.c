@@ -5,6 +5,7 @@
  * null hides it. */
 #include "arrow/import.h"
 #include "base/error.h"
+#include "kernels/kernels.h"
 #include "kernels/utf8.h"
 
 enum { SHORT_TEXT_BYTES = 64 };
@@ -21,31 +22,19 @@ static mini_status refuse(const mini_view *view, uint64_t slot, const char *what
                    mini_field_path(view->field).text, what, slot);
 }
 
-/* Whether no offset is negative or below the one before: neither then has its top bit set. */
-static bool offsets_ascend(const mini_view *view, mini_range slots) {
-  uint64_t count = mini_range_size(slots);
-  const uint8_t *at = view->offsets + (view->offset + slots.start) * view->field->width;
-  if (view->field->width == 4) {
-    uint32_t signs = mini_load32(at);
-    for (uint64_t i = 0; i < count; i++) {
-      uint32_t next = mini_load32(at + 4 * i + 4);
-      signs |= next | (next - mini_load32(at + 4 * i));
-    }
-    return signs >> 31 == 0;
-  }
-  uint64_t signs = mini_load64(at);
-  for (uint64_t i = 0; i < count; i++) {
-    uint64_t next = mini_load64(at + 8 * i + 8);
-    signs |= next | (next - mini_load64(at + 8 * i));
-  }
-  return signs >> 63 == 0;
+/* Whether no offset is negative or below the one before. As unsigned, a negative one is large. */
+static bool offsets_ascend(const checker *self, const mini_view *view, mini_range slots) {
+  size_t width = view->field->width;
+  const uint8_t *first = view->offsets + (view->offset + slots.start) * width;
+  return mini_kernels_for(self->cpu)->ordered(first, mini_range_size(slots), width) &&
+         mini_view_offset(view, slots.stop) >> (8 * width - 1) == 0;
 }
 
-static mini_status check_offsets(const mini_view *view, mini_range slots, mini_error *err) {
-  if (offsets_ascend(view, slots)) return MINI_OK;
+static mini_status check_offsets(const checker *self, const mini_view *view, mini_range slots) {
+  if (offsets_ascend(self, view, slots)) return MINI_OK;
   uint64_t slot = slots.start;
-  while (offsets_ascend(view, (mini_range){slot, slot + 1})) slot++;
-  return refuse(view, slot, "offsets that are negative or out of order", err);
+  while (offsets_ascend(self, view, (mini_range){slot, slot + 1})) slot++;
+  return refuse(view, slot, "offsets that are negative or out of order", self->err);
 }
 
 static bool view_is_inside(const mini_view *view, uint64_t slot) {
@@ -66,7 +55,8 @@ bool mini_view_bytes_are_inside(const mini_view *view, uint64_t slot) {
          end >> (8 * view->field->width - 1) == 0;
 }
 
-static mini_status check_structure(const mini_view *view, mini_range slots, mini_error *err) {
+static mini_status check_structure(const checker *self, const mini_view *view, mini_range slots) {
+  mini_error *err = self->err;
   const mini_field *field = view->field;
   if (slots.stop > view->length) {
     return mini_fail(err, MINI_INVALID_ARGUMENT,
@@ -75,7 +65,7 @@ static mini_status check_structure(const mini_view *view, mini_range slots, mini
   }
   if (slots.start == slots.stop) return MINI_OK;
   assert(view->offsets || field->kind != MINI_KIND_LIST);
-  if (view->offsets) MINI_TRY(check_offsets(view, slots, err));
+  if (view->offsets) MINI_TRY(check_offsets(self, view, slots));
   for (uint64_t slot = slots.start; field->view && slot < slots.stop; slot++) {
     if (mini_view_is_valid(view, slot) && !view_is_inside(view, slot)) {
       return refuse(view, slot, "a view that points outside its buffers", err);
@@ -86,7 +76,7 @@ static mini_status check_structure(const mini_view *view, mini_range slots, mini
     return refuse(view, slots.stop, "more items than can be counted", err);
   }
   for (uint32_t i = 0; i < field->child_count && field->kind != MINI_KIND_DICTIONARY; i++) {
-    MINI_TRY(check_structure(&view->children[i], mini_view_child_range(view, slots), err));
+    MINI_TRY(check_structure(self, &view->children[i], mini_view_child_range(view, slots)));
   }
   return MINI_OK;
 }
@@ -212,14 +202,14 @@ static mini_status check_dictionaries(const checker *self, const mini_view *view
     return MINI_OK;
   }
   mini_range all = {0, child->length};
-  MINI_TRY(check_structure(child, all, self->err));
+  MINI_TRY(check_structure(self, child, all));
   return child->field->utf8 ? check_text(self, child, all) : MINI_OK;
 }
 
 mini_status mini_view_check_rows(uint32_t cpu, const mini_view *view, mini_range slots,
                                  const mini_field **packed, mini_error *err) {
   checker self = {.cpu = cpu, .packed = packed, .err = err};
-  MINI_TRY(check_structure(view, slots, err));
+  MINI_TRY(check_structure(&self, view, slots));
   if (check_content(&self, view, slots) == MINI_OK) return MINI_OK;
   self.heed_nulls = true;
   err->message[0] = '\0';

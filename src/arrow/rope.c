@@ -63,6 +63,16 @@ static mini_range share_of(const mini_strand *strand, mini_range slots) {
                       mini_min(slots.stop - strand->first, strand->values.length)};
 }
 
+mini_rope mini_rope_slice(const mini_rope *rope, mini_range slots, mini_strand *strands) {
+  const mini_strand *first = mini_rope_find(rope, slots.start);
+  size_t count = (size_t)(mini_rope_find(rope, slots.stop - 1) - first) + 1;
+  for (size_t i = 0; i < count; i++) {
+    mini_range share = share_of(&first[i], slots);
+    strands[i].values = mini_view_slice(&first[i].values, share.start, mini_range_size(share));
+  }
+  return mini_rope_of_strands(strands, count);
+}
+
 mini_status mini_rope_words(const mini_rope *rope, mini_range slots, mini_buffer *spare,
                             const uint8_t **out) {
   const mini_strand *strand = mini_rope_find(rope, slots.start);

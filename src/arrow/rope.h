@@ -56,6 +56,9 @@ static inline mini_bytes mini_rope_value(const mini_rope *rope, uint64_t slot) {
 uint64_t mini_rope_size(const mini_rope *rope);
 uint64_t mini_rope_value_bytes(const mini_rope *rope);
 
+/* Some of the values, at least one. `strands` has room for as many as `rope` has. */
+mini_rope mini_rope_slice(const mini_rope *rope, mini_range slots, mini_strand *strands);
+
 /* Points at some values of a fixed width, end to end. If they span strands it overwrites `spare`
  * with a copy. */
 mini_status mini_rope_words(const mini_rope *rope, mini_range slots, mini_buffer *spare,

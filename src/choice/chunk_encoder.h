@@ -28,6 +28,7 @@ typedef struct mini_chunk_request {
    * 0 if they will not. */
   uint64_t values_per_chunk;
   mini_chunk_demand demand;
+  uint32_t threads; /* that the search for a dictionary may use; 0 counts as 1 */
 } mini_chunk_request;
 
 typedef struct mini_chunk_encoder mini_chunk_encoder;

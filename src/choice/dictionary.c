@@ -176,11 +176,11 @@ static mini_status try_dictionary(const mini_chooser *c, uint64_t changes, uint6
   const mini_rope *values = c->request->values;
   mini_distinct *distinct = &c->out->distinct;
   if (most == 0) return MINI_OK;
+  mini_distinct_limits limits = {.items = most, .bytes = most_bytes};
   bool few = changes < most;
-  if (!few) MINI_TRY(mini_distinct_may_be_few(c->work, values, most, &few));
+  if (!few) MINI_TRY(mini_distinct_may_be_few(c->work, values, most, &few, &limits.expected));
   if (few)
-    MINI_TRY(
-        mini_distinct_find(c->work, values, (mini_distinct_limits){most, most_bytes}, distinct));
+    MINI_TRY(mini_distinct_find_shared(c->work, values, limits, c->request->threads, distinct));
   if (!distinct->items) return MINI_OK;
   mini_view items = mini_array_flat_view(distinct->items);
   return mini_choose_indices(
@@ -202,7 +202,7 @@ static mini_status limit_dictionary(const mini_chooser *c, uint64_t *budget) {
   MINI_TRY(mini_rope_window(c->work->context, values, (mini_range){0, NEIGHBOURS}, &c->out->joined,
                             &window));
   mini_rope first = mini_rope_of(&window);
-  mini_distinct_limits limits = {NEIGHBOURS - NEIGHBOURS / 8, UINT64_MAX};
+  mini_distinct_limits limits = {.items = NEIGHBOURS - NEIGHBOURS / 8, .bytes = UINT64_MAX};
   mini_distinct found;
   MINI_TRY(mini_distinct_find(c->work, &first, limits, &found));
   if (!found.items) *budget = LARGE_DICTIONARY_BYTES;

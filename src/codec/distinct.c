@@ -50,6 +50,7 @@ typedef struct finder {
   uint64_t collisions; /* since room was last made */
   /* By slot value. Key 0 repeats the first item's, which no search that meets an empty slot has. */
   mini_buffer keys;
+  uint64_t expected; /* items; the table is made large enough at once */
   uint32_t count;
   unsigned slot_bits;
   bool same_size;
@@ -260,6 +261,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
   uint64_t size = f->longest;
   uint64_t from = offset ? mini_load_uint(ends - offset, offset) : start * size;
   uint64_t bytes = (uint64_t)(f->end - data);
+  assert(!f->salt);
   if (f->count == 0 || bytes < 8 * words || (!offset && size > MOST_KEY_BYTES)) return 0;
   size_t i = 0;
   for (; i < count && from <= bytes - 8 * words; i++, from += size) {
@@ -338,6 +340,10 @@ static void number_values(finder *f, size_t start, size_t count, uint32_t *numbe
   }
 }
 
+static bool is_crowded(uint64_t items, unsigned slot_bits) {
+  return items * (slot_bits < ROOMY_SLOT_BITS ? 32 : 4) > (uint64_t)1 << slot_bits;
+}
+
 /* Makes sure that `more` new items fit. */
 static mini_status make_room(finder *f, size_t more) {
   size_t key_bytes = f->key_words * sizeof(uint64_t);
@@ -345,15 +351,16 @@ static mini_status make_room(finder *f, size_t more) {
   MINI_TRY(mini_buffer_reserve(&f->keys, (more + 1) * key_bytes));
   if (f->direct) return MINI_OK;
   uint64_t size = f->slots.size / sizeof(uint32_t);
-  uint64_t emptiness = f->slot_bits < ROOMY_SLOT_BITS ? 32 : 4;
-  bool grow = f->count + more >= size || f->count * emptiness > size;
-  bool add_salt = !f->salt && (f->count > MOST_UNSALTED_ITEMS || f->collisions > MINI_GROUP);
+
+  /* The first values go into a small table without a salt, which sets key 0. */
+  uint64_t items = f->count ? mini_max(f->count, f->expected) : 0;
+  bool grow = f->count + more >= size || is_crowded(items, f->slot_bits);
+  bool add_salt = !f->salt && (items > MOST_UNSALTED_ITEMS || f->collisions > MINI_GROUP);
   f->collisions = 0;
   if (!grow && !add_salt) return MINI_OK;
 
-  if (grow)
-    f->slot_bits =
-        size ? f->slot_bits + (f->slot_bits < ROOMY_SLOT_BITS + 2 ? 2 : 1) : FIRST_SLOT_BITS;
+  if (grow && size) f->slot_bits += f->slot_bits < ROOMY_SLOT_BITS + 2 ? 2 : 1;
+  while (is_crowded(items, f->slot_bits)) f->slot_bits++;
   if (add_salt) f->salt = f->secret;
   f->slots.size = 0;
   MINI_TRY(mini_buffer_append_zeros(&f->slots, sizeof(uint32_t) << f->slot_bits));
@@ -400,14 +407,16 @@ static mini_status try_direct(const mini_workspace *work, finder *f, const mini_
   return mini_buffer_append_zeros(&f->slots, (range + 1) * sizeof(uint32_t));
 }
 
-static finder finder_for(const mini_workspace *work, const mini_rope *values) {
+static finder finder_for(const mini_workspace *work, const mini_rope *values, uint64_t expected) {
   mini_buffer empty = mini_buffer_empty(work->context);
   finder f = {
       .same_size = true,
       .longest = values->field->width,
       .slots = empty,
       .secret = mini_hash_mix((uintptr_t)&empty, (uintptr_t)mini_rope_value(values, 0).data) | 1,
-      .keys = empty};
+      .keys = empty,
+      .expected = expected,
+      .slot_bits = FIRST_SLOT_BITS};
   if (values->field->kind == MINI_KIND_BINARY) {
     mini_extremes sizes = extremes_of(work->kernels, values, 0);
     f.same_size = sizes.least == sizes.most;
@@ -488,7 +497,7 @@ static uint64_t bytes_from(const finder *f, uint32_t first) {
   return bytes;
 }
 
-static mini_status search(mini_workspace *work, finder *f, const mini_rope *values,
+static mini_status search(const mini_workspace *work, finder *f, const mini_rope *values,
                           mini_distinct_limits limits, mini_distinct *out) {
   MINI_TRY(try_direct(work, f, values));
   uint64_t bytes = 0;
@@ -512,10 +521,10 @@ static mini_status search(mini_workspace *work, finder *f, const mini_rope *valu
   return gather_items(work->context, f, bytes, out);
 }
 
-mini_status mini_distinct_find(mini_workspace *work, const mini_rope *values,
+mini_status mini_distinct_find(const mini_workspace *work, const mini_rope *values,
                                mini_distinct_limits limits, mini_distinct *out) {
   assert(values->length > 0 && values->length <= UINT32_MAX);
-  finder f = finder_for(work, values);
+  finder f = finder_for(work, values, mini_min(limits.expected, limits.items));
   *out = (mini_distinct){.indices = mini_buffer_empty(work->context)};
   mini_status status = search(work, &f, values, limits, out);
   mini_buffer_free(&f.slots);

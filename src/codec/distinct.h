@@ -17,7 +17,8 @@ static inline size_t mini_index_width(uint64_t items) {
 
 typedef struct mini_distinct_limits {
   uint64_t items;
-  uint64_t bytes; /* of the items, with any offsets */
+  uint64_t bytes;    /* of the items, with any offsets */
+  uint64_t expected; /* a guess at the items, or 0. It changes only the speed. */
 } mini_distinct_limits;
 
 /* Counts sampled values, to estimate how many distinct ones they were drawn from. */
@@ -34,13 +35,19 @@ uint64_t mini_tally_estimate(const mini_tally *tally);
 
 /* These take 1 to UINT32_MAX values of MINI_KIND_FIXED or MINI_KIND_BINARY. */
 
-/* Guesses from a small sample whether there may be no more than `most` distinct values. */
+/* Guesses from a small sample whether there may be no more than `most` distinct values, and how
+ * many there are. `*items` is 0 if a sample would have cost as much as the search. */
 mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_rope *values, uint64_t most,
-                                     bool *few);
+                                     bool *few, uint64_t *items);
 
 /* Gives up past either limit. */
-mini_status mini_distinct_find(mini_workspace *work, const mini_rope *values,
+mini_status mini_distinct_find(const mini_workspace *work, const mini_rope *values,
                                mini_distinct_limits limits, mini_distinct *out);
+
+/* The same, on up to `threads` of the context's where that pays. */
+mini_status mini_distinct_find_shared(const mini_workspace *work, const mini_rope *values,
+                                      mini_distinct_limits limits, uint32_t threads,
+                                      mini_distinct *out);
 
 void mini_distinct_free(mini_distinct *distinct);
 

@@ -56,7 +56,6 @@ uint64_t mini_tally_estimate(const mini_tally *tally) {
 /* The places depend only on the number of values, so equal input gives an equal guess. */
 static mini_status estimate(mini_workspace *work, const mini_rope *values, uint64_t samples,
                             uint64_t *items) {
-  *items = 0;
   mini_tally tally;
   MINI_TRY(mini_tally_begin(&tally, &work->scratch[MINI_SCRATCH_TRIAL], samples));
   mini_bytes staged[STAGED_SAMPLES];
@@ -64,25 +63,39 @@ static mini_status estimate(mini_workspace *work, const mini_rope *values, uint6
     if (i % STAGED_SAMPLES == 0) fetch_samples(values, i, staged);
     mini_tally_add(&tally, staged[i % STAGED_SAMPLES]);
     if (i == 255 && tally.more_than[0] - tally.more_than[1] < 32)
-      return MINI_OK; /* hardly anything is new */
+      break; /* hardly anything is new */
   }
   *items = mini_tally_estimate(&tally);
   return MINI_OK;
 }
 
+/* Never more than the distinct values, as equal ones have equal fingerprints. */
+static mini_status count_prints(mini_workspace *work, const mini_rope *values, uint64_t *items) {
+  mini_tally tally;
+  MINI_TRY(mini_tally_begin(&tally, &work->scratch[MINI_SCRATCH_TRIAL], values->length));
+  for (uint64_t i = 0; i < values->length; i++) mini_tally_add(&tally, mini_rope_value(values, i));
+  *items = tally.more_than[0];
+  return MINI_OK;
+}
+
 mini_status mini_distinct_may_be_few(mini_workspace *work, const mini_rope *values, uint64_t most,
-                                     bool *few) {
+                                     bool *few, uint64_t *items) {
   uint64_t samples = 64;
   while (samples * samples < 64 * most) samples += samples / 8;
-  uint64_t items = 0;
-  /* With a lower limit the search itself would end as soon. */
-  if (most > samples) MINI_TRY(estimate(work, values, samples, &items));
+  uint64_t limit = most + most / 4;
+  *items = 0;
+  if (most > samples) {
+    MINI_TRY(estimate(work, values, samples, items));
+  } else if (mini_rope_value_bytes(values) / values->length > 8 * HASHED_END_BYTES &&
+             values->length <= 4 * samples) {
+    /* With so low a limit the search would end as soon, but that it reads long values whole. */
+    MINI_TRY(count_prints(work, values, items));
+  }
   /* A few hundred common values among unique ones make the guess too low. Where a search in vain
    * would be dear, a larger sample sees those too often to be misled. */
-  uint64_t limit = most + most / 4;
-  if (items <= limit && items > most / 4 && most > 16 * samples) {
-    MINI_TRY(estimate(work, values, 4 * samples, &items));
+  if (*items <= limit && *items > most / 4 && most > 16 * samples) {
+    MINI_TRY(estimate(work, values, 4 * samples, items));
   }
-  *few = items <= limit;
+  *few = *items <= limit;
   return MINI_OK;
 }

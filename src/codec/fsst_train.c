@@ -47,21 +47,55 @@ typedef struct trainer {
 
 /* ---- The sample ------------------------------------------------------------------------------ */
 
-static void add_piece(trainer *t, const mini_strings *strings, uint64_t start, uint64_t stop) {
+/* `start` lies in string `first`. */
+static void add_piece(trainer *t, const mini_strings *strings, uint64_t first, uint64_t start,
+                      uint64_t stop) {
   if (start >= stop) return;
   uint8_t *reach = t->reach + t->size;
   memcpy(t->text + t->size, strings->data + start, stop - start);
   t->size += stop - start;
-  for (uint64_t i = mini_strings_find(strings, start) + 1; start < stop; i++) {
+  for (uint64_t i = first + 1; start < stop; i++) {
     uint64_t end = mini_min(mini_strings_offset(strings, i), stop);
     for (; start < end; start++) *reach++ = (uint8_t)mini_min(end - start, MINI_FSST_LONGEST);
   }
 }
 
-/* Moves a position back to the start of its string, if that is near. */
-static uint64_t snap(const mini_strings *strings, uint64_t position) {
-  uint64_t start = mini_strings_offset(strings, mini_strings_find(strings, position));
+/* The string that holds the byte at `position`. Strings mostly have similar sizes, so that a guess
+ * in proportion comes close, and the search widens from there without leaving the cache. */
+static uint64_t find_string(const mini_strings *strings, uint64_t position) {
+  uint64_t base = mini_strings_offset(strings, 0);
+  double share =
+      (double)(position - base) / (double)(mini_strings_offset(strings, strings->count) - base);
+  uint64_t low = mini_min((uint64_t)((double)strings->count * share), strings->count - 1);
+  uint64_t high = low + 1;
+  for (uint64_t step = 16; mini_strings_offset(strings, low) > position; step *= 4) {
+    high = low;
+    low -= mini_min(low, step);
+  }
+  for (uint64_t step = 16; mini_strings_offset(strings, high) <= position; step *= 4) {
+    low = high;
+    high = mini_min(high + step, strings->count);
+  }
+  mini_strings near = {NULL, strings->offsets + low * strings->width, strings->width, high - low};
+  return low + mini_strings_find(&near, position);
+}
+
+/* Moves a position in string `i` back to that string's start, if that is near. */
+static uint64_t snap(const mini_strings *strings, uint64_t i, uint64_t position) {
+  uint64_t start = mini_strings_offset(strings, i);
   return position - start < PIECE_BYTES ? start : position;
+}
+
+static void add_piece_at(trainer *t, const mini_strings *strings, uint64_t position) {
+  uint64_t first = find_string(strings, position);
+  uint64_t start = snap(strings, first, position);
+  uint64_t stop = mini_strings_offset(strings, strings->count);
+  if (position + PIECE_BYTES < stop) {
+    uint64_t last = first;
+    while (mini_strings_offset(strings, last + 1) <= position + PIECE_BYTES) last++;
+    stop = snap(strings, last, position + PIECE_BYTES);
+  }
+  add_piece(t, strings, first, start, mini_min(stop, start + MOST_SAMPLE_BYTES - t->size));
 }
 
 /* Takes a piece from each of many equal stretches, in an order that spreads any part of the sample
@@ -71,7 +105,7 @@ static void take_sample(trainer *t, const mini_rope *values) {
   if (total <= LEAST_SAMPLE_BYTES) {
     for (size_t i = 0; i < values->strand_count; i++) {
       mini_strings all = mini_strings_of_view(&mini_rope_strand(values, i)->values);
-      add_piece(t, &all, mini_strings_offset(&all, 0), mini_strings_offset(&all, all.count));
+      add_piece(t, &all, 0, mini_strings_offset(&all, 0), mini_strings_offset(&all, all.count));
     }
     return;
   }
@@ -84,11 +118,7 @@ static void take_sample(trainer *t, const mini_rope *values) {
     uint64_t at = i * 157 % pieces * stretch + jitter;
     const mini_strand *strand = mini_rope_find_byte(values, at);
     mini_strings strings = mini_strings_of_view(&strand->values);
-    at += mini_strings_offset(&strings, 0) - strand->first_byte;
-    uint64_t start = snap(&strings, at);
-    uint64_t stop = mini_strings_offset(&strings, strings.count);
-    if (at + PIECE_BYTES < stop) stop = snap(&strings, at + PIECE_BYTES);
-    add_piece(t, &strings, start, mini_min(stop, start + MOST_SAMPLE_BYTES - t->size));
+    add_piece_at(t, &strings, mini_strings_offset(&strings, 0) + at - strand->first_byte);
   }
 }
 

@@ -2,23 +2,14 @@
 
 #include "base/cursor.h"
 
-/* Gathers 64 bytes that are 0 or 1 into the bits of a word. */
-static inline uint64_t flags_to_bits(const uint8_t *flags) {
-  uint64_t bits = 0;
-  for (size_t i = 0; i < 64; i += 8) {
-    bits |= (mini_load64(flags + i) * 0x0102040810204080 >> 56) << i;
-  }
-  return bits;
-}
-
 /* Writes the runs that end at the flagged ones of `count` words, and gives their number. The first
  * word is number `first`, and `*begun` is where the open run began. */
-MINI_INLINE size_t put_runs(const uint8_t *words, const uint8_t *flags, size_t count, size_t width,
+MINI_INLINE size_t put_runs(const uint8_t *words, const uint64_t *flags, size_t count, size_t width,
                             uint64_t first, uint64_t *begun, uint8_t *values, uint8_t *lengths) {
   size_t runs = 0;
   uint64_t start = *begun;
   for (size_t base = 0; base < count; base += 64) {
-    for (uint64_t ends = flags_to_bits(flags + base); ends; ends &= ends - 1) {
+    for (uint64_t ends = flags[base / 64]; ends; ends &= ends - 1) {
       size_t last = base + (size_t)__builtin_ctzll(ends);
       uint64_t word = mini_load_uint(words + last * width, width);
       uint64_t length = first + last + 1 - start;
@@ -42,18 +33,19 @@ mini_status mini_rle_encode(mini_workspace *work, const uint8_t *words, uint64_t
   MINI_TRY(mini_buffer_reset(counted, 0));
   uint64_t begun = 0;
   for (uint64_t done = 0; done < count; done += MINI_GROUP) {
-    uint8_t flags[MINI_GROUP + 64];
+    uint8_t flags[MINI_GROUP + MINI_SLACK];
     size_t step = mini_min(count - done, MINI_GROUP);
     bool last = done + step == count;
     const uint8_t *group = words + done * width;
     loops->mark_changes(group, step - last, width, flags);
     if (last) flags[step - 1] = 1;
-    memset(flags + step, 0, 64);
+    uint64_t ends[MINI_GROUP / 64];
+    loops->in_range(flags, step, 1, 1, 0, ends);
     uint64_t most = step + (done - begun) / MINI_LONGEST_RUN + 1;
     MINI_TRY(mini_buffer_reserve(out, most * width));
     MINI_TRY(mini_buffer_reserve(counted, most));
     size_t runs;
-    MINI_FOR_WIDTH(width, runs = put_runs(group, flags, step, W, done, &begun, mini_buffer_end(out),
+    MINI_FOR_WIDTH(width, runs = put_runs(group, ends, step, W, done, &begun, mini_buffer_end(out),
                                           mini_buffer_end(counted)));
     out->size += runs * width;
     counted->size += runs;

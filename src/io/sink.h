@@ -15,7 +15,8 @@ typedef struct mini_output {
 mini_status mini_output_open(mini_output *output, mini_context *context, const mini_sink *sink,
                              mini_error *err);
 
-/* Appends bytes, which are free again when the call returns. Large ones are not copied. */
+/* Appends bytes, which are free again when the call returns. Only the end of large ones is copied.
+ */
 mini_status mini_output_append(mini_output *output, mini_bytes bytes, mini_error *err);
 
 /* Appends a buffer of the file: zeros up to a multiple of 64, then `bytes`, whose place it gives.

@@ -189,7 +189,8 @@ mini_status mini_miniblock_encode(const mini_page_input *input, mini_chunk_deman
                                 .hints = input->hints,
                                 .format = input->format,
                                 .values_per_chunk = mini_values_per_chunk(input),
-                                .demand = demand};
+                                .demand = demand,
+                                .threads = input->threads};
   mini_chunk_format format = {0};
   mini_status status =
       mini_chunk_encoder_create(input->work, &request, input->arena, &self.values, &format);

@@ -21,6 +21,7 @@ typedef struct mini_page_input {
   const mini_hints *hints;
   uint32_t format;
   bool checksums;
+  uint32_t threads;        /* that it may use; 0 counts as 1 */
   mini_distinct *distinct; /* unless NULL, takes any dictionary that is made of the values */
 } mini_page_input;
 

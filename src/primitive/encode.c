@@ -88,6 +88,7 @@ static mini_page_input input_for(encoder *self, const mini_piece *piece) {
                            .hints = &self->settings->hints,
                            .format = self->settings->format,
                            .checksums = self->settings->checksums,
+                           .threads = self->rows->threads,
                            .distinct = is_all && values.length ? &self->distinct : NULL};
 }
 

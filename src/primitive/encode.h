@@ -31,6 +31,7 @@ typedef struct mini_page_rows {
   size_t segment_count;
   uint64_t first_row;         /* in the file, for messages */
   mini_stored_entries stored; /* of a dictionary field */
+  uint32_t threads;           /* of the context, that the call may use; 0 counts as 1 */
 } mini_page_rows;
 
 /* The caller frees `out`, after a failure too. */

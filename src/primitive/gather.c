@@ -144,7 +144,7 @@ static mini_status keep_distinct(mini_workspace *work, merger *self, mini_distin
   assert(joined.length <= mini_field_key_capacity(self->keys->field));
   mini_rope all = mini_rope_of(&joined);
   MINI_TRY(
-      mini_distinct_find(work, &all, (mini_distinct_limits){UINT64_MAX, UINT64_MAX}, distinct));
+      mini_distinct_find(work, &all, (mini_distinct_limits){UINT64_MAX, UINT64_MAX, 0}, distinct));
   MINI_TRY(mini_buffer_reset(&self->map, joined.length * sizeof(uint64_t)));
   uint64_t *map = (uint64_t *)self->map.data;
   for (uint64_t i = 0; i < joined.length; i++) {

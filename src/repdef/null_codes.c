@@ -24,12 +24,17 @@ static void fill(uint16_t *codes, uint64_t count, uint16_t code) {
   for (uint64_t i = 0; i < count; i++) codes[i] = code;
 }
 
-/* Four codes at a time: a multiplication moves each of four bits into a 16-bit lane of its own. */
+/* Eight codes at a time, each in a lane that tests one bit. It may rewrite up to 7 codes behind the
+ * last null as they were. */
 static void mark_word(uint16_t *codes, uint64_t nulls, uint16_t code) {
-  const uint64_t lanes = 0x0001000100010001;
-  for (; nulls; nulls >>= 4, codes += 4) {
-    uint64_t ones = ((nulls & 15) * 0x0000200040008001) & lanes;
-    mini_store64(codes, (mini_load64(codes) & ~(ones * 0xffff)) | ones * code);
+  typedef uint16_t lanes __attribute__((vector_size(16)));
+  const lanes bits = {1, 2, 4, 8, 16, 32, 64, 128};
+  for (; nulls; nulls >>= 8, codes += 8) {
+    lanes is_null = (lanes)((bits & (uint16_t)nulls) == bits);
+    lanes some;
+    memcpy(&some, codes, sizeof some);
+    some = (some & ~is_null) | (is_null & code);
+    memcpy(codes, &some, sizeof some);
   }
 }
 

@@ -12,7 +12,7 @@
  *  2. Merge nulls. The path from the top to the leaf is cut into stretches, each ending in a list
  * or in the leaf. Within a stretch the layers line up slot for slot, so their bitmaps become one
  * array of codes (null_codes.c).
- *  3. Walk the lists, outermost first, to lay out the entries. Levels start as zeros, which is
+ *  3. Walk the lists, outermost first, to lay out the entries. Levels are first cleared, as 0 is
  * right for every item of a list but its first, so the work is by list and not by value. Values are
  * not copied: the walk notes the runs of slots that the page will need.
  *  4. Put the codes of the leaf's stretch into the visible entries, make the bitmaps that later
@@ -24,7 +24,11 @@
 #include "choice/old_readers.h"
 #include "repdef/null_codes.h"
 
-enum { BLOCK = 64 }; /* lists walked at a time; also the room behind an array of levels */
+enum {
+  BLOCK = 64,             /* lists walked at a time; also the room behind an array of levels */
+  SPARSE_BLOCK = 8,       /* the same within a block that has hardly any items */
+  MOST_INNER_LISTS = 1024 /* of a block of lists of lists, for add_two_levels() */
+};
 
 /* One list of the path and the stretch that ends in it, within one segment. The stages lie in an
  * array, innermost first. */
@@ -139,7 +143,7 @@ static inline void note_values_between(shredder *self, uint64_t start, uint64_t 
 }
 
 /* Lists that are all null or empty. */
-static void add_invisible(shredder *self, const stage *at, uint64_t slot, uint64_t count) {
+MINI_INLINE void add_invisible(shredder *self, const stage *at, uint64_t slot, uint64_t count) {
   uint16_t *restrict rep = self->rep + self->out->count;
   uint16_t *restrict def = self->def + self->out->count;
   uint16_t depth = at->depth;
@@ -164,27 +168,38 @@ static mini_status add_values_around_nulls(shredder *self, const stage *at, mini
   return MINI_OK;
 }
 
-/* Innermost lists. Levels start out as zeros, so only the first entry of each list is written, and
- * without a branch, since empty lists come at random. */
+/* Clears the next entries just before they are written, so that they are still in cache then. */
+static inline void clear_entries(shredder *self, uint64_t count) {
+  memset(self->rep + self->out->count, 0, count * sizeof *self->rep);
+  memset(self->def + self->out->count, 0, count * sizeof *self->def);
+}
+
+/* Innermost lists, whose entries have been cleared. Only the first entry of each list is written,
+ * and without a branch, since empty lists come at random.
+ *
+ * `places` may be NULL. Otherwise it says how many entries to leave free before each list, and is
+ * overwritten with where each list begins. */
 MINI_INLINE mini_status add_innermost(shredder *self, const stage *at, mini_range slots,
-                                      size_t width) {
+                                      size_t width, uint64_t *restrict places) {
   const uint8_t *offsets = at->list->offsets + at->list->offset * width;
   uint16_t *restrict rep = self->rep;
   uint16_t *restrict def = self->def;
-  const uint16_t *codes = at->codes;
+  const uint16_t *codes = at->codes ? at->codes + (slots.start - at->first) : NULL;
+  uint16_t empty_code = at->empty_code;
   uint64_t first_entry = self->out->count;
   uint64_t entry = first_entry;
   uint64_t first_item = mini_load_uint(offsets + slots.start * width, width);
   uint64_t item = first_item;
   uint64_t hidden = 0;
-  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
-    uint64_t length = mini_load_uint(offsets + (slot + 1) * width, width) - item;
+  for (uint64_t i = 0; i < mini_range_size(slots); i++) {
+    uint64_t length = mini_load_uint(offsets + (slots.start + i + 1) * width, width) - item;
     item += length;
-    uint16_t code = codes ? codes[slot - at->first] : 0;
+    uint16_t code = codes ? codes[i] : 0;
     uint64_t shown = length & ((uint64_t)(code != 0) - 1);
     hidden += length - shown;
+    if (places) places[i] = entry += places[i];
     rep[entry] = 1;
-    def[entry] = (uint16_t)(code + ((code | length) == 0) * at->empty_code);
+    def[entry] = (uint16_t)(code + ((code | length) == 0) * empty_code);
     entry += shown + (shown == 0);
   }
   self->out->count = entry;
@@ -193,9 +208,82 @@ MINI_INLINE mini_status add_innermost(shredder *self, const stage *at, mini_rang
   return add_values(self, first_item, item);
 }
 
+static inline uint64_t items_in(const stage *at, mini_range slots) {
+  return mini_view_offset(at->list, slots.stop) - mini_view_offset(at->list, slots.start);
+}
+
+/* Most of a sparse block's lists lie in stretches without any item, which are quick to fill. */
+MINI_INLINE mini_status add_innermost_block(shredder *self, const stage *at, mini_range slots,
+                                            size_t width) {
+  uint64_t items = items_in(at, slots);
+  clear_entries(self, mini_range_size(slots) + items);
+  if (items > BLOCK / 8 || mini_range_size(slots) < BLOCK)
+    return add_innermost(self, at, slots, width, NULL);
+  for (uint64_t slot = slots.start; slot < slots.stop; slot += SPARSE_BLOCK) {
+    mini_range some = {slot, slot + SPARSE_BLOCK};
+    if (items_in(at, some)) {
+      MINI_TRY(add_innermost(self, at, some, width, NULL));
+    } else {
+      add_invisible(self, at, slot, SPARSE_BLOCK);
+    }
+  }
+  return MINI_OK;
+}
+
+/* Counts into `places` the empty lists among `slots` that come just before each of their items, and
+ * then those after the last. Gives false if a null list has items. */
+static bool count_empty_lists(const stage *at, mini_range slots, uint64_t *places) {
+  memset(places, 0, (items_in(at, slots) + 1) * sizeof *places);
+  uint64_t item = 0;
+  bool hides = false;
+  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+    uint64_t length = items_in(at, (mini_range){slot, slot + 1});
+    hides |= at->codes && (at->codes[slot - at->first] != 0) & (length != 0);
+    places[item] += length == 0;
+    item += length;
+  }
+  return !hides;
+}
+
+/* Lists of innermost lists. All the inner ones are laid out in one go, around free entries for the
+ * outer ones that are empty, as count_empty_lists() has counted them. Going backwards, each outer
+ * list then begins with its first inner list, or else just before the next outer one. */
+static mini_status add_two_levels(shredder *self, const stage *at, mini_range slots,
+                                  uint64_t *places) {
+  const stage *inner = at - 1;
+  uint64_t first = mini_view_offset(at->list, slots.start) + inner->shift;
+  uint64_t item = items_in(at, slots);
+  mini_range lists = {first, first + item};
+  clear_entries(self, mini_range_size(slots) + item + items_in(inner, lists));
+  MINI_TRY(inner->list->field->width == 4 ? add_innermost(self, inner, lists, 4, places)
+                                          : add_innermost(self, inner, lists, 8, places));
+  uint64_t entry = self->out->count += places[item];
+  for (uint64_t slot = slots.stop; slot-- > slots.start;) {
+    uint64_t length = items_in(at, (mini_range){slot, slot + 1});
+    uint16_t code = at->codes ? at->codes[slot - at->first] : 0;
+    uint64_t if_empty = 0 - (uint64_t)(length == 0);
+    item -= length;
+    entry = ((entry - 1) & if_empty) | (places[item] & ~if_empty);
+    self->rep[entry] = at->depth;
+    self->def[entry] |= (uint16_t)((code + (code == 0) * at->empty_code) & (uint16_t)if_empty);
+  }
+  return MINI_OK;
+}
+
 static mini_status walk(shredder *self, const stage *at, mini_range slots);
 
+/* Kept from being inlined, so that only the innermost call of a deep walk has `places`. */
+__attribute__((noinline)) static bool try_two_levels(shredder *self, const stage *at,
+                                                     mini_range slots, mini_status *status) {
+  uint64_t places[MOST_INNER_LISTS + 1];
+  if (items_in(at, slots) > MOST_INNER_LISTS || !count_empty_lists(at, slots, places)) return false;
+  *status = add_two_levels(self, at, slots, places);
+  return true;
+}
+
 static mini_status add_outer(shredder *self, const stage *at, mini_range slots) {
+  mini_status status = MINI_OK;
+  if (at->depth == 2 && try_two_levels(self, at, slots, &status)) return status;
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
     uint64_t entry = self->out->count;
     mini_range items = {mini_view_offset(at->list, slot), mini_view_offset(at->list, slot + 1)};
@@ -216,14 +304,14 @@ static mini_status add_outer(shredder *self, const stage *at, mini_range slots) 
 static mini_status walk(shredder *self, const stage *at, mini_range slots) {
   for (uint64_t slot = slots.start; slot < slots.stop; slot += BLOCK) {
     mini_range block = {slot, mini_min(slot + BLOCK, slots.stop)};
-    if (mini_view_offset(at->list, block.start) == mini_view_offset(at->list, block.stop)) {
+    if (items_in(at, block) == 0) {
       add_invisible(self, at, slot, mini_range_size(block));
     } else if (at->depth > 1) {
       MINI_TRY(add_outer(self, at, block));
     } else if (at->list->field->width == 4) {
-      MINI_TRY(add_innermost(self, at, block, 4));
+      MINI_TRY(add_innermost_block(self, at, block, 4));
     } else {
-      MINI_TRY(add_innermost(self, at, block, 8));
+      MINI_TRY(add_innermost_block(self, at, block, 8));
     }
   }
   return MINI_OK;
@@ -321,8 +409,8 @@ static mini_status allocate_levels(shredder *self, uint64_t values, uint64_t ent
   self->def = self->value_codes;
   if (nesting->max_rep == 0) return MINI_OK;
   entries = mini_add(entries, BLOCK);
-  self->rep = mini_arena_array(memory, entries, sizeof(uint16_t));
-  self->def = self->rep ? mini_arena_array(memory, entries, sizeof(uint16_t)) : NULL;
+  self->rep = mini_arena_alloc(memory, mini_mul(entries, sizeof(uint16_t)));
+  self->def = self->rep ? mini_arena_alloc(memory, entries * sizeof(uint16_t)) : NULL;
   return self->def ? MINI_OK : mini_arena_failure(memory);
 }
 
@@ -395,7 +483,11 @@ mini_status mini_shred(mini_workspace *work, const mini_shred_request *request, 
   for (size_t s = 0; s < request->segment_count; s++) {
     MINI_TRY(shred_segment(&self, &request->segments[s]));
   }
-  if (!self.rep) out->count = out->values;
+  if (self.rep) {
+    clear_entries(&self, BLOCK); /* masks are made of whole words */
+  } else {
+    out->count = out->values;
+  }
   assert(out->values <= values && out->values <= out->count && out->count <= entries);
   out->rep = self.rep;
   out->def = self.def;

@@ -23,7 +23,8 @@ typedef struct flush {
   mini_buffer jobs;
   worker *workers;
   uint32_t threads;
-  mini_encoded *results; /* by job, modulo the window */
+  uint32_t threads_per_job; /* more than 1 where the jobs are too few to go round */
+  mini_encoded *results;    /* by job, modulo the window */
   size_t window;
 } flush;
 
@@ -44,7 +45,8 @@ static mini_status encode_job(void *state, size_t index, uint32_t thread, mini_e
   mini_page_rows rows = {.segments = (const mini_segment *)own->segments.data,
                          .segment_count = own->segments.size / sizeof(mini_segment),
                          .first_row = writer->encoded_rows + job->rows_before,
-                         .stored = job->stored};
+                         .stored = job->stored,
+                         .threads = self->threads_per_job};
   mini_status status =
       mini_encode_pages(&own->work, settings, &rows, &self->results[index % self->window]);
   if (status != MINI_OK)
@@ -112,10 +114,10 @@ static mini_status list_jobs(flush *self) {
   return MINI_OK;
 }
 
-static uint32_t threads_for(const mini_writer *writer, size_t jobs) {
+static uint32_t threads_for(const mini_writer *writer) {
   if (writer->pending.bytes < BYTES_WORTH_THREADS) return 1;
   uint64_t each = COPIES_OF_A_PAGE * writer->sizes.page.usual + SCRATCH_BYTES_PER_THREAD;
-  return (uint32_t)mini_min(mini_threads_that_fit(writer->context, each), jobs);
+  return mini_threads_that_fit(writer->context, each);
 }
 
 /* Pages that wait for a slow sink may take a quarter of a memory limit. */
@@ -130,7 +132,10 @@ static mini_status run_jobs(flush *self, mini_error *err) {
   mini_writer *writer = self->writer;
   MINI_TRY(list_jobs(self));
   size_t count = self->jobs.size / sizeof(mini_page_job);
-  uint32_t threads = threads_for(writer, count);
+  if (count == 0) return MINI_OK;
+  uint32_t available = threads_for(writer);
+  uint32_t threads = (uint32_t)mini_min(available, count);
+  self->threads_per_job = available / threads;
   size_t window = window_for(writer, threads);
   self->workers = mini_arena_array(&self->arena, threads, sizeof *self->workers);
   self->results = mini_arena_array(&self->arena, window, sizeof *self->results);

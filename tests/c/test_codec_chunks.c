@@ -79,8 +79,9 @@ static mini_status pass_chunks(bench *b, trip *t, mini_chunk_encoder *encoder,
 
 static mini_status travel(bench *b, const mini_view *values, trip *t) {
   mini_rope rope = mini_rope_of(values);
-  mini_chunk_request request = {&rope, &t->hints, t->format ? t->format : MINI_FORMAT_2_2,
-                                t->values_per_chunk, MINI_ANY_FORM};
+  mini_chunk_request request = {
+      &rope,         &t->hints, t->format ? t->format : MINI_FORMAT_2_2, t->values_per_chunk,
+      MINI_ANY_FORM, 1};
   mini_chunk_encoder *encoder;
   mini_chunk_decoder *decoder = NULL;
   mini_chunk_format format;
@@ -228,8 +229,8 @@ static void wide_values_get_a_dictionary_or_nothing(void **state) {
                          random_values(b, list_of(b, 100, fixed(4)), 50, &seed)};
   for (size_t i = 0; i < MINI_COUNT_OF(pages); i++) {
     mini_rope rope = mini_rope_of(view_of(b, pages[i]));
-    mini_chunk_request request = {&rope, &usual.hints, MINI_FORMAT_2_2, 0,
-                                  MINI_DICTIONARY_IF_IT_PAYS};
+    mini_chunk_request request = {
+        &rope, &usual.hints, MINI_FORMAT_2_2, 0, MINI_DICTIONARY_IF_IT_PAYS, 1};
     mini_chunk_encoder *encoder;
     mini_chunk_format format;
     OK(mini_chunk_encoder_create(&b->work, &request, &b->arena, &encoder, &format));

@@ -3,35 +3,51 @@
 #include "support/codec_aids.h"
 
 /* Every index must lead to its value, and items must come in order of first appearance. */
-static void check(bench *b, const mini_array *array, uint64_t wanted) {
-  mini_view values = mini_array_flat_view(array);
-  mini_rope rope = mini_rope_of(&values);
-  mini_distinct found;
-  OK(mini_distinct_find(&b->work, &rope, (mini_distinct_limits){wanted, UINT64_MAX}, &found));
-  assert_non_null(found.items);
-  mini_view items = mini_array_flat_view(found.items);
+static void check_found(const mini_view *values, uint64_t wanted, const mini_distinct *found) {
+  assert_non_null(found->items);
+  mini_view items = mini_array_flat_view(found->items);
   assert_int_equal(items.length, wanted);
+  assert_int_equal(found->width, mini_index_width(wanted));
   uint64_t seen = 0;
   uint64_t right = 0;
-  for (uint64_t i = 0; i < values.length; i++) {
-    uint64_t index = mini_load_uint(found.indices.data + i * found.width, found.width);
+  for (uint64_t i = 0; i < values->length; i++) {
+    uint64_t index = mini_load_uint(found->indices.data + i * found->width, found->width);
     seen += index == seen;
     right += index < seen &&
-             mini_bytes_equal(mini_view_bytes(&items, index), mini_view_bytes(&values, i));
+             mini_bytes_equal(mini_view_bytes(&items, index), mini_view_bytes(values, i));
   }
-  assert_int_equal(right, values.length);
-  mini_distinct_free(&found);
-  OK(mini_distinct_find(&b->work, &rope, (mini_distinct_limits){wanted - 1, UINT64_MAX}, &found));
-  assert_null(found.items);
+  assert_int_equal(right, values->length);
 }
 
-/* Each of `kinds` values appears, among repeats of earlier ones. Their bytes are mostly 0xff, as
- * are those that mark the key of a long value. */
+/* Neither strands, nor threads, nor a guess that is right or wrong may change the result. */
+static void check(bench *b, const mini_array *array, uint64_t wanted) {
+  mini_view values = mini_array_flat_view(array);
+  uint64_t cut = values.length / 3;
+  mini_strand strands[] = {{.values = mini_view_slice(&values, 0, cut)},
+                           {.values = mini_view_slice(&values, cut, values.length - cut)}};
+  mini_rope ropes[] = {mini_rope_of(&values), mini_rope_of_strands(strands + !cut, 2U - !cut)};
+  const uint64_t guesses[] = {0, 1, wanted};
+  for (uint32_t i = 0; i < MINI_COUNT_OF(guesses); i++) {
+    mini_distinct_limits limits = {wanted, UINT64_MAX, guesses[i]};
+    mini_distinct found;
+    OK(mini_distinct_find_shared(&b->work, &ropes[i > 0], limits, 1 + 2 * i, &found));
+    check_found(&values, wanted, &found);
+    mini_distinct_free(&found);
+    limits.items--;
+    OK(mini_distinct_find_shared(&b->work, &ropes[i > 0], limits, 1 + 2 * i, &found));
+    assert_null(found.items);
+  }
+}
+
+/* Each of `kinds` values appears, among repeats of earlier ones, and most of the first. Their bytes
+ * are mostly 0xff, as are those that mark the key of a long value. */
 static mini_array *drawn(bench *b, mini_field field, uint32_t kinds, uint32_t longest) {
   mini_array *array = new_array(b, field);
   uint64_t seed = kinds;
   for (uint32_t made = 0; made < kinds;) {
-    uint32_t kind = made && draw(&seed) % 3 ? (uint32_t)draw_below(&seed, made) : made++;
+    uint32_t kind = made && draw(&seed) % 3
+                        ? (uint32_t)(draw_below(&seed, made) * (draw(&seed) % 8 > 0))
+                        : made++;
     uint8_t bytes[80];
     size_t size = field.kind == MINI_KIND_FIXED ? field.width : 4 + kind % (longest - 3);
     memset(bytes, 0xff, sizeof bytes);
@@ -82,7 +98,7 @@ static void a_few_common_values_do_not_mislead_the_guess(void **state) {
     mini_view values = mini_array_flat_view(pages[i]);
     mini_rope rope = mini_rope_of(&values);
     bool few;
-    OK(mini_distinct_may_be_few(&b->work, &rope, 1 << 17, &few));
+    OK(mini_distinct_may_be_few(&b->work, &rope, 1 << 17, &few, &(uint64_t){0}));
     assert_int_equal(few, i);
   }
 }

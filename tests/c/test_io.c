@@ -265,7 +265,7 @@ static mini_status record(void *state, const mini_bytes *pieces, size_t count, m
 }
 
 static void small_pieces_are_gathered_and_large_ones_are_not_copied(void **state) {
-  enum { LARGE = 100000, SMALL = 1000, SMALL_COUNT = 600 };
+  enum { LARGE = 500000, SMALL = 1000, SMALL_COUNT = 600 };
   uint8_t *data = exact_block(LARGE);
   draw_bytes(&(uint64_t){2}, data, LARGE);
   recorder r = {.bytes = mini_buffer_empty(context_of(state))};
@@ -281,8 +281,9 @@ static void small_pieces_are_gathered_and_large_ones_are_not_copied(void **state
   assert_int_equal(r.calls, 2);
   assert_int_equal(mini_output_append(&output, (mini_bytes){data, LARGE}, &err), MINI_OK);
   assert_ptr_equal(r.last_piece, data);
+  assert_int_equal(r.bytes.size, 1 << 20);
   assert_int_equal(mini_output_commit(&output, &err), MINI_OK);
-  assert_int_equal(r.calls, 3);
+  assert_int_equal(r.calls, 4);
   assert_int_equal(r.bytes.size, output.position);
   for (size_t i = 0; i < SMALL_COUNT; i++) {
     assert_memory_equal(r.bytes.data + i * 1024, data + i, SMALL);
