@@ -2,7 +2,7 @@
  *
  * The method is a hash table with linear probing. A slot holds an item's number, and the items'
  * keys lie in an array of their own, so that the table stays small. Values go through it a group at
- * a time. Between groups the table is grown, the limits are checked, and one of three loops is
+ * a time. Between groups the table is grown, the limits are checked, and one of four loops is
  * picked for the next group:
  *
  *  - Direct. Integers within a narrow range index the table themselves, with no hash and no key.
@@ -10,14 +10,16 @@
  * that is found in its first slot. It hands any other to the full search, and goes on.
  *  - Staged. In a large table each step of a search misses the cache. So all of 128 values are
  * hashed, then all their slots loaded, then all their keys compared, and the misses overlap.
+ *  - Runs. Where long values mostly repeat the one before, comparing with that saves hashing them.
  *
  * A key is the value itself, padded to 1, 2 or 4 words, so comparing needs no call and no branch.
  * Only a value over 31 bytes has a hash and an address for a key, and is then compared in full as
  * well. Either way the keys are all that is needed to list the items at the end.
  *
- * The hash starts as one multiplication, which chosen input could make collide. Once the table is
- * large or its searches grow long, it is rebuilt under a salt that differs from run to run. The
- * numbers never depend on the hash, so the output is the same. */
+ * The hash is one multiplication for each word of the key. Chosen input could make that collide, so
+ * a large table gets factors that differ from run to run. If searches still grow long, the table is
+ * rebuilt under a salted hash that mixes well. The numbers never depend on the hash, so the output
+ * is the same. */
 #include "codec/distinct.h"
 
 #include "base/hash.h"
@@ -27,7 +29,7 @@ enum {
   MOST_KEY_BYTES = 8 * MOST_KEY_WORDS,
   FIRST_SLOT_BITS = 12,         /* room for a whole group of new values */
   ROOMY_SLOT_BITS = 16,         /* smaller tables stay in cache, and are kept emptier */
-  MOST_UNSALTED_ITEMS = 8192,   /* past it the table leaves the cache, and staging pays */
+  MOST_CACHED_ITEMS = 8192,     /* past it the table leaves the cache, and staging pays */
   STAGED_VALUES = 128,          /* their keys must stay in the first-level cache */
   WIDEST_DIRECT_RANGE = 1 << 18 /* a table of 1 MiB; a wider one is slower than hashing */
 };
@@ -37,6 +39,7 @@ enum {
 enum { LONG_HASH, LONG_SIZE, LONG_ADDRESS, LONG_MARK /* all ones */ };
 
 typedef struct finder {
+  const mini_kernels *kernels;
   const mini_view *values; /* the strand that is being numbered */
   const uint8_t *data;     /* of its first value */
   const uint8_t *end;      /* of its bytes, past which nothing may be read */
@@ -45,9 +48,10 @@ typedef struct finder {
   /* Each slot is 0 or an item's number plus 1. If `direct`, a value less `least` is its slot. */
   mini_buffer slots;
   uint64_t least;
-  uint64_t salt;       /* of the slots; 0 while the table is small and its searches are short */
-  uint64_t secret;     /* not 0, and different from run to run */
-  uint64_t collisions; /* since room was last made */
+  uint64_t salt;                    /* of the slots; 0 while their searches are short */
+  uint64_t factors[MOST_KEY_WORDS]; /* of the hash, while there is no salt */
+  uint64_t secret;                  /* not 0, and different from run to run */
+  uint64_t collisions;              /* since room was last made */
   /* By slot value. Key 0 repeats the first item's, which no search that meets an empty slot has. */
   mini_buffer keys;
   uint64_t expected; /* items; the table is made large enough at once */
@@ -55,7 +59,9 @@ typedef struct finder {
   unsigned slot_bits;
   bool same_size;
   bool direct;
-  /* Either of these makes a quick look for known values a waste. */
+  bool mostly_runs; /* of late */
+  /* Any of these makes a quick look for known values a waste. */
+  bool large;
   bool mostly_long; /* for a key */
   bool mostly_new;  /* of late */
 } finder;
@@ -63,19 +69,19 @@ typedef struct finder {
 static inline uint32_t *u32s(const mini_buffer *buffer) { return (uint32_t *)(void *)buffer->data; }
 static inline uint64_t *keys_of(const finder *f) { return (uint64_t *)(void *)f->keys.data; }
 
-/* Without a salt it is quickest. With one, nobody can choose keys that collide. No number depends
- * on which it is. */
-MINI_INLINE uint64_t hash_of(const uint64_t *key, size_t words, uint64_t salt) {
-  static const uint64_t factors[MOST_KEY_WORDS] = {0x9e3779b97f4a7c15, 0xd6e8feb86659fd93,
-                                                   0xa0761d6478bd642f, 0x8ebc6af09c88c6e3};
+static const uint64_t usual_factors[MOST_KEY_WORDS] = {0x9e3779b97f4a7c15, 0xd6e8feb86659fd93,
+                                                       0xa0761d6478bd642f, 0x8ebc6af09c88c6e3};
+
+/* `salt` is the finder's, as a constant where that is known to be 0. */
+MINI_INLINE uint64_t hash_of(const finder *f, const uint64_t *key, size_t words, uint64_t salt) {
   uint64_t hash = 0;
-  if (!salt) {
-    for (size_t i = 0; i < words; i++) hash += key[i] * factors[i];
+  if (MINI_LIKELY(!salt)) {
+    for (size_t i = 0; i < words; i++) hash += key[i] * f->factors[i];
     return hash;
   }
   hash = mini_hash_mix(key[0] ^ salt, words > 1 ? key[1] ^ salt : 0);
   if (words > 2) hash = mini_hash_mix(key[2] ^ salt, key[3] ^ hash);
-  return hash * factors[0];
+  return hash * usual_factors[0];
 }
 
 /* Reads `words` whole words. */
@@ -89,27 +95,50 @@ MINI_INLINE void load_key(const uint8_t *value, size_t size, bool same_size, siz
   if (!same_size) key[words - 1] |= (uint64_t)size << 56;
 }
 
+typedef uint64_t word_pair __attribute__((vector_size(16)));
+
+MINI_INLINE word_pair pair_at(const void *bytes, size_t at) {
+  word_pair pair;
+  memcpy(&pair, (const uint8_t *)bytes + at, sizeof pair);
+  return pair;
+}
+
+/* Not zero if the 32 bytes from `at` on differ. */
+MINI_INLINE word_pair difference_at(const void *a, const void *b, size_t at) {
+  return (pair_at(a, at) ^ pair_at(b, at)) | (pair_at(a, at + 16) ^ pair_at(b, at + 16));
+}
+
 MINI_INLINE bool same_key(const uint64_t *a, const uint64_t *b, size_t words) {
   uint64_t difference = 0;
   for (size_t i = 0; i < words; i++) difference |= a[i] ^ b[i];
   return difference == 0;
 }
 
-/* A hash waits for each multiplication before it starts the next, so four go side by side. */
+/* Up to twice a key's size, a value is covered by its first and its last MOST_KEY_BYTES. */
+MINI_INLINE bool same_long_values(mini_bytes a, mini_bytes b) {
+  if (a.size != b.size) return false;
+  if (a.size > 2 * (size_t)MOST_KEY_BYTES) return memcmp(a.data, b.data, a.size) == 0;
+  word_pair difference =
+      difference_at(a.data, b.data, 0) | difference_at(a.data, b.data, a.size - MOST_KEY_BYTES);
+  return (difference[0] | difference[1]) == 0;
+}
+
+MINI_INLINE uint64_t mix_in(uint64_t lane, const uint8_t *pair, uint64_t salt) {
+  return mini_hash_mix(mini_load64(pair) ^ salt, mini_load64(pair + 8) ^ lane);
+}
+
+/* A hash waits for each multiplication before it starts the next, so four go side by side. The last
+ * step overlaps the one before, or in a value of under a step, itself. */
 MINI_INLINE uint64_t hash_long(mini_bytes value, uint64_t salt) {
   enum { LANES = 4, STEP = 16 * LANES };
-  if (value.size < 2 * (size_t)STEP) return mini_hash_salted(value.data, value.size, salt);
   uint64_t lanes[LANES] = {salt, salt + 1, salt + 2, value.size ^ salt};
-  size_t at = 0;
-  for (; at + STEP <= value.size; at += STEP) {
-    for (size_t i = 0; i < LANES; i++) {
-      const uint8_t *pair = value.data + at + 16 * i;
-      lanes[i] = mini_hash_mix(mini_load64(pair) ^ salt, mini_load64(pair + 8) ^ lanes[i]);
-    }
+  for (size_t at = 0; at + STEP < value.size; at += STEP) {
+    for (size_t i = 0; i < LANES; i++) lanes[i] = mix_in(lanes[i], value.data + at + 16 * i, salt);
   }
-  uint64_t joined =
-      mini_hash_mix(mini_hash_mix(lanes[0], lanes[1]), mini_hash_mix(lanes[2], lanes[3]));
-  return mini_hash_salted(value.data + at, value.size - at, joined);
+  const uint8_t *front = value.data + value.size - mini_min(value.size, STEP);
+  const uint8_t *back = value.data + value.size - STEP / 2;
+  return mini_hash_mix(mix_in(lanes[0], front, salt) + mix_in(lanes[1], front + 16, salt),
+                       mix_in(lanes[2], back, salt) + mix_in(lanes[3], back + 16, salt));
 }
 
 MINI_INLINE void make_key(const finder *f, mini_bytes value, size_t words, uint64_t *key) {
@@ -139,7 +168,7 @@ static inline mini_bytes long_value(const uint64_t *key) {
 
 /* The slot at which the search for a key starts. */
 MINI_INLINE uint32_t home_of(const finder *f, const uint64_t *key, size_t words) {
-  uint64_t hash = is_long(f, key, words) ? key[LONG_HASH] : hash_of(key, words, f->salt);
+  uint64_t hash = is_long(f, key, words) ? key[LONG_HASH] : hash_of(f, key, words, f->salt);
   return (uint32_t)(hash >> (64 - f->slot_bits));
 }
 
@@ -147,7 +176,7 @@ MINI_INLINE bool same_value(const finder *f, const uint64_t *item, const uint64_
                             size_t words) {
   if (!is_long(f, key, words)) return same_key(item, key, words);
   return item[LONG_HASH] == key[LONG_HASH] && item[LONG_MARK] == UINT64_MAX &&
-         mini_bytes_equal(long_value(item), long_value(key));
+         same_long_values(long_value(item), long_value(key));
 }
 
 /* Numbers a value, and enters it if it is new. The search starts at `at`. */
@@ -215,35 +244,39 @@ MINI_INLINE void number_staged(finder *f, size_t start, size_t count, size_t wor
   }
 }
 
-/* The same for values of `width` bytes, which are their own keys. */
+/* The same for values of `width` bytes, which are their own keys. A value takes so few steps that
+ * the CPU overlaps the misses by itself, as long as no branch depends on them. */
 MINI_INLINE void number_staged_words(finder *f, size_t start, size_t count, size_t width,
                                      uint32_t *restrict numbers) {
+  const finder fixed = *f;
   const uint8_t *words = f->data + start * width;
   const uint32_t *slots = u32s(&f->slots);
   const uint64_t *items = keys_of(f);
-  uint64_t salt = f->salt;
-  unsigned shift = 64 - f->slot_bits;
-  uint32_t homes[MINI_GROUP];
+  uint8_t missed[MINI_GROUP + MINI_SLACK];
+#pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
     uint64_t key = mini_load_uint(words + i * width, width);
-    homes[i] = (uint32_t)(hash_of(&key, 1, salt) >> shift);
-    __builtin_prefetch(slots + homes[i]);
+    uint32_t found = slots[home_of(&fixed, &key, 1)];
+    numbers[i] = found - 1;
+    missed[i] = items[found] != key;
   }
-  for (size_t i = 0; i < count; i++) {
-    numbers[i] = slots[homes[i]];
-    __builtin_prefetch(items + numbers[i]);
-  }
-  uint16_t unsettled[MINI_GROUP] = {0};
-  size_t left = 0;
-  for (size_t i = 0; i < count; i++) {
-    unsettled[left] = (uint16_t)i;
-    left += items[numbers[i]] != mini_load_uint(words + i * width, width);
-    numbers[i]--;
-  }
+  uint64_t unsettled[MINI_GROUP / 64];
+  uint32_t places[MINI_GROUP + 4];
+  f->kernels->in_range(missed, count, 1, 1, 0, unsettled);
+  size_t left = f->kernels->mask_positions(unsettled, mini_ceil_div(count, 64), places);
   for (size_t j = 0; j < left; j++) {
-    size_t i = unsettled[j];
-    uint64_t key = mini_load_uint(words + i * width, width);
-    numbers[i] = number_key(f, &key, 1, homes[i]);
+    uint64_t key = mini_load_uint(words + places[j] * width, width);
+    numbers[places[j]] = number_key(f, &key, 1, home_of(&fixed, &key, 1));
+  }
+}
+
+static void number_runs(finder *f, size_t start, size_t count, uint32_t *numbers) {
+  mini_bytes before = {NULL, 0};
+  for (size_t i = 0; i < count; i++) {
+    mini_bytes value = mini_view_bytes(f->values, start + i);
+    bool repeats = before.size >= MOST_KEY_BYTES && same_long_values(before, value);
+    numbers[i] = repeats ? numbers[i - 1] : number_one(f, start + i, MOST_KEY_WORDS);
+    before = value;
   }
 }
 
@@ -261,6 +294,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
   uint64_t size = f->longest;
   uint64_t from = offset ? mini_load_uint(ends - offset, offset) : start * size;
   uint64_t bytes = (uint64_t)(f->end - data);
+  const finder fixed = *f; /* a copy can stay in registers */
   assert(!f->salt);
   if (f->count == 0 || bytes < 8 * words || (!offset && size > MOST_KEY_BYTES)) return 0;
   size_t i = 0;
@@ -269,7 +303,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
     if (offset && words == MOST_KEY_WORDS && size >= MOST_KEY_BYTES) break;
     uint64_t key[MOST_KEY_WORDS] = {0};
     load_key(data + from, size, !offset, words, key);
-    uint32_t found = slots[hash_of(key, words, 0) >> shift];
+    uint32_t found = slots[hash_of(&fixed, key, words, 0) >> shift];
     if (!same_key(keys + found * words, key, words)) break;
     numbers[i] = found - 1;
   }
@@ -278,7 +312,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
 
 /* Never before the first item is in, since key 0 is not set until then. */
 static bool is_worth_staging(const finder *f) {
-  return f->count > 0 && (f->salt || f->mostly_long || f->mostly_new);
+  return f->count > 0 && (f->salt || f->large || f->mostly_long || f->mostly_new);
 }
 
 #define FOR_OFFSETS(loop, WORDS, f, start, count, numbers)                     \
@@ -331,6 +365,8 @@ static void number_values(finder *f, size_t start, size_t count, uint32_t *numbe
     MINI_FOR_WIDTH(f->longest, number_direct(f, start, count, W, numbers));
   } else if (f->same_size && mini_is_word(f->longest) && is_worth_staging(f)) {
     MINI_FOR_WIDTH(f->longest, number_staged_words(f, start, count, W, numbers));
+  } else if (f->mostly_runs) {
+    number_runs(f, start, count, numbers);
   } else if (f->key_words == 1) {
     number_hashed1(f, start, count, numbers);
   } else if (f->key_words == 2) {
@@ -352,16 +388,20 @@ static mini_status make_room(finder *f, size_t more) {
   if (f->direct) return MINI_OK;
   uint64_t size = f->slots.size / sizeof(uint32_t);
 
-  /* The first values go into a small table without a salt, which sets key 0. */
+  /* The first values go into a small table, which sets key 0. */
   uint64_t items = f->count ? mini_max(f->count, f->expected) : 0;
   bool grow = f->count + more >= size || is_crowded(items, f->slot_bits);
-  bool add_salt = !f->salt && (items > MOST_UNSALTED_ITEMS || f->collisions > MINI_GROUP);
+  bool now_large = !f->large && items > MOST_CACHED_ITEMS;
+  bool add_salt = !f->salt && f->collisions > MINI_GROUP;
   f->collisions = 0;
-  if (!grow && !add_salt) return MINI_OK;
+  if (!grow && !now_large && !add_salt) return MINI_OK;
 
   if (grow && size) f->slot_bits += f->slot_bits < ROOMY_SLOT_BITS + 2 ? 2 : 1;
   while (is_crowded(items, f->slot_bits)) f->slot_bits++;
   if (add_salt) f->salt = f->secret;
+  f->large |= now_large;
+  for (size_t i = 0; i < MOST_KEY_WORDS; i++)
+    f->factors[i] = f->large ? mini_hash_mix(f->secret, usual_factors[i]) | 1 : usual_factors[i];
   f->slots.size = 0;
   MINI_TRY(mini_buffer_append_zeros(&f->slots, sizeof(uint32_t) << f->slot_bits));
   uint32_t *slots = u32s(&f->slots);
@@ -410,6 +450,7 @@ static mini_status try_direct(const mini_workspace *work, finder *f, const mini_
 static finder finder_for(const mini_workspace *work, const mini_rope *values, uint64_t expected) {
   mini_buffer empty = mini_buffer_empty(work->context);
   finder f = {
+      .kernels = work->kernels,
       .same_size = true,
       .longest = values->field->width,
       .slots = empty,
@@ -513,6 +554,9 @@ static mini_status search(const mini_workspace *work, finder *f, const mini_rope
       number_values(f, done, step, numbers);
       assert(f->direct || f->count < f->slots.size / sizeof(uint32_t)); /* a search can end */
       f->mostly_new = f->count - known > step / 4;
+      f->mostly_runs =
+          f->mostly_long &&
+          f->kernels->count((const uint8_t *)numbers, step, sizeof *numbers).changes < step / 4;
       bytes += bytes_from(f, known);
       if (f->count > limits.items || bytes > limits.bytes) return MINI_OK;
       MINI_TRY(append_indices(work, f, numbers, step, values->length, out));

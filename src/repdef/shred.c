@@ -230,60 +230,76 @@ MINI_INLINE mini_status add_innermost_block(shredder *self, const stage *at, min
   return MINI_OK;
 }
 
-/* Counts into `places` the empty lists among `slots` that come just before each of their items, and
- * then those after the last. Gives false if a null list has items. */
-static bool count_empty_lists(const stage *at, mini_range slots, uint64_t *places) {
-  memset(places, 0, (items_in(at, slots) + 1) * sizeof *places);
-  uint64_t item = 0;
-  bool hides = false;
-  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
-    uint64_t length = items_in(at, (mini_range){slot, slot + 1});
-    hides |= at->codes && (at->codes[slot - at->first] != 0) & (length != 0);
-    places[item] += length == 0;
-    item += length;
+/* Up to a block of lists, each with its length and the level that it has if that is 0. */
+typedef struct outer_lists {
+  size_t count;
+  uint16_t lengths[BLOCK];
+  uint16_t codes[BLOCK];
+} outer_lists;
+
+/* For lists of at most MOST_INNER_LISTS items. Gives false if a null one has any. */
+MINI_INLINE bool list_outer(const stage *at, mini_range slots, size_t width,
+                            outer_lists *restrict out) {
+  const uint8_t *offsets = at->list->offsets + (at->list->offset + slots.start) * width;
+  uint16_t empty_code = at->empty_code;
+  size_t count = out->count = mini_range_size(slots);
+  memset(out->codes, 0, sizeof out->codes);
+  if (at->codes) memcpy(out->codes, at->codes + (slots.start - at->first), sizeof out->codes);
+  uint16_t hidden = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint16_t length = (uint16_t)(mini_load_uint(offsets + (i + 1) * width, width) -
+                                 mini_load_uint(offsets + i * width, width));
+    uint16_t code = out->codes[i];
+    hidden |= code ? length : 0;
+    out->lengths[i] = length;
+    out->codes[i] = code ? code : empty_code;
   }
-  return !hides;
+  return hidden == 0;
 }
 
-/* Lists of innermost lists. All the inner ones are laid out in one go, around free entries for the
- * outer ones that are empty, as count_empty_lists() has counted them. Going backwards, each outer
- * list then begins with its first inner list, or else just before the next outer one. */
-static mini_status add_two_levels(shredder *self, const stage *at, mini_range slots,
-                                  uint64_t *places) {
-  const stage *inner = at - 1;
-  uint64_t first = mini_view_offset(at->list, slots.start) + inner->shift;
-  uint64_t item = items_in(at, slots);
-  mini_range lists = {first, first + item};
-  clear_entries(self, mini_range_size(slots) + item + items_in(inner, lists));
+/* Lists of innermost lists. The inner ones are laid out in one go, with an entry left free for each
+ * outer one that is empty. Then, going backwards, each outer list begins with its first inner one,
+ * or else just before the next outer one. No branch depends on a length. */
+__attribute__((noinline)) static mini_status add_two_levels(shredder *self, const stage *inner,
+                                                            mini_range lists,
+                                                            const outer_lists *outer) {
+  uint64_t places[MOST_INNER_LISTS + 1];
+  memset(places, 0, (mini_range_size(lists) + 1) * sizeof *places);
+  uint64_t item = 0;
+  for (uint64_t i = 0, empties = 0; i < outer->count; item += outer->lengths[i++]) {
+    bool empty = outer->lengths[i] == 0;
+    places[item] = empties += empty;
+    empties &= 0 - (uint64_t)empty;
+  }
+  clear_entries(self, outer->count + item + items_in(inner, lists));
   MINI_TRY(inner->list->field->width == 4 ? add_innermost(self, inner, lists, 4, places)
                                           : add_innermost(self, inner, lists, 8, places));
   uint64_t entry = self->out->count += places[item];
-  for (uint64_t slot = slots.stop; slot-- > slots.start;) {
-    uint64_t length = items_in(at, (mini_range){slot, slot + 1});
-    uint16_t code = at->codes ? at->codes[slot - at->first] : 0;
-    uint64_t if_empty = 0 - (uint64_t)(length == 0);
+  uint64_t unused = entry; /* takes the codes of lists that are not empty */
+  uint16_t *restrict rep = self->rep;
+  uint16_t *restrict def = self->def;
+  for (size_t i = outer->count; i-- > 0;) {
+    uint64_t length = outer->lengths[i];
     item -= length;
-    entry = ((entry - 1) & if_empty) | (places[item] & ~if_empty);
-    self->rep[entry] = at->depth;
-    self->def[entry] |= (uint16_t)((code + (code == 0) * at->empty_code) & (uint16_t)if_empty);
+    uint64_t first = places[item];
+    __asm__("" : "+r"(first)); /* so that it is chosen by a move, and not by a branch */
+    entry = length ? first : entry - 1;
+    rep[entry] = 2;
+    def[length ? unused : entry] = outer->codes[i];
   }
   return MINI_OK;
 }
 
 static mini_status walk(shredder *self, const stage *at, mini_range slots);
 
-/* Kept from being inlined, so that only the innermost call of a deep walk has `places`. */
-__attribute__((noinline)) static bool try_two_levels(shredder *self, const stage *at,
-                                                     mini_range slots, mini_status *status) {
-  uint64_t places[MOST_INNER_LISTS + 1];
-  if (items_in(at, slots) > MOST_INNER_LISTS || !count_empty_lists(at, slots, places)) return false;
-  *status = add_two_levels(self, at, slots, places);
-  return true;
-}
-
 static mini_status add_outer(shredder *self, const stage *at, mini_range slots) {
-  mini_status status = MINI_OK;
-  if (at->depth == 2 && try_two_levels(self, at, slots, &status)) return status;
+  outer_lists outer;
+  if (at->depth == 2 && items_in(at, slots) <= MOST_INNER_LISTS &&
+      (at->list->field->width == 4 ? list_outer(at, slots, 4, &outer)
+                                   : list_outer(at, slots, 8, &outer))) {
+    uint64_t first = mini_view_offset(at->list, slots.start) + at[-1].shift;
+    return add_two_levels(self, at - 1, (mini_range){first, first + items_in(at, slots)}, &outer);
+  }
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
     uint64_t entry = self->out->count;
     mini_range items = {mini_view_offset(at->list, slot), mini_view_offset(at->list, slot + 1)};

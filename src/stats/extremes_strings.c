@@ -89,6 +89,9 @@ MINI_INLINE void try_candidates(const mini_view *view, uint64_t slot, mini_candi
 MINI_INLINE void scan_width(const mini_view *view, bounds *b, size_t width) {
   b->min = b->max = string_at(view, mini_first_valid(view), width);
   prepare_keys(b);
+  /* In sorted data the last string is the other bound, and without it each would be a candidate. */
+  if (mini_view_is_valid(view, view->length - 1))
+    try_candidates(view, view->length - 1, (mini_candidates){1, 1}, b, width);
   uint64_t data_end = start_of(view, view->length, width);
   for (uint64_t slot = 0; slot < view->length; slot += 64) {
     uint64_t valid = mini_valid_word(view, slot);
