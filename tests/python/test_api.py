@@ -11,6 +11,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.fs
 import pytest
 
 import libmini
@@ -379,18 +380,32 @@ def test_reprs(sample_file):
     assert repr(sample_file) == "<libmini.File: closed>"
 
 
-def test_a_file_object_that_reads_its_own_file_gets_an_error(sample, sample_path):
-    class Reentrant(io.BytesIO):
-        file = None
+@pytest.mark.parametrize("is_in_file_system", [False, True])
+def test_a_file_object_that_reads_its_own_file_gets_an_error(sample, sample_path, is_in_file_system):
+    armed = []
 
+    class Reentrant(io.BytesIO):
         def read(self, size=-1):
-            if self.file:
-                self.file.take([0])
+            for file in armed:
+                file.take([0])
             return super().read(size)
 
-    source = Reentrant(sample_path.read_bytes())
-    file = source.file = libmini.open(source)
+    class Handler(pyarrow.fs.FSSpecHandler):
+        def open_input_file(self, path):
+            return pa.PythonFile(Reentrant(sample_path.read_bytes()), "r")
+
+        def get_type_name(self):
+            return "reentrant"
+
+        def get_file_info(self, paths):
+            return pyarrow.fs.LocalFileSystem().get_file_info(paths)
+
+    if is_in_file_system:
+        file = libmini.open(sample_path, filesystem=pyarrow.fs.PyFileSystem(Handler(None)))
+    else:
+        file = libmini.open(Reentrant(sample_path.read_bytes()))
+    armed.append(file)
     with pytest.raises(libmini.InvalidArgumentError, match="inside a read of its own file object"):
         file.take([5])
-    source.file = None
+    armed.clear()
     assert file.take([5]).to_arrow().equals(sample.take([5]))

@@ -15,6 +15,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol
 
 from . import _native
+from ._errors import InvalidArgumentError
 from ._storage import Range
 
 if TYPE_CHECKING:
@@ -80,14 +81,25 @@ def fill(request: _native.Request, part: int, span: Range, reader: Reader) -> No
 
 Fill = Callable[[_native.Request, int, Range], None]
 
+REENTERED = "the file cannot be read from inside a read of its own file object or file system"
+_running = threading.local()  # `fill` is the one that this thread is in, if any
+
 
 def start_reads(request: _native.Request, fill_part: Fill, confirm: Callable[[], None] | None = None) -> None:
     """With `confirm`, no read is reported until all have ended and it has returned."""
+    if (
+        getattr(_running, "fill", None) == fill_part
+    ):  # the new jobs could wait for this one, which waits for them
+        raise InvalidArgumentError(REENTERED)
     ended = count(1)
 
     def read(part: int) -> None:
         if span := request.span(part):
-            fill_part(request, part, span)
+            _running.fill = fill_part
+            try:
+                fill_part(request, part, span)
+            finally:
+                _running.fill = None
 
     def report_all(confirm: Callable[[], None]) -> None:
         if any(map(request.span, range(len(request)))):

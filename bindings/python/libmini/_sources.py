@@ -20,7 +20,7 @@ from typing import Any
 
 from . import _native
 from ._errors import InputOutputError, InvalidArgumentError, UnsupportedError
-from ._requests import PerProcess, fill, pool, start_reads
+from ._requests import REENTERED, PerProcess, fill, pool, start_reads
 from ._storage import Range, fresh_info, is_arrow, layers, protocols, refuse_text
 
 Fetch = Callable[[Range], bytes]
@@ -83,7 +83,7 @@ class FileObjectSource:
     def read(self, ranges: list[Range]) -> list[bytes]:
         caller = os.getpid(), threading.get_ident()
         if self._reader == caller:
-            raise InvalidArgumentError("the file cannot be read from inside a read of its own file object")
+            raise InvalidArgumentError(REENTERED)
         with self._locks.setdefault(caller[0], threading.Lock()):
             try:
                 self._reader = caller
