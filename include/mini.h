@@ -13,8 +13,8 @@
  *    pointer to options may be NULL. Options, and what they point to, are read during the call
  *    only, unless a comment says otherwise. An older library refuses a member that it does not know
  *    unless it is zero (MINI_UNSUPPORTED), and fills in a result only as far as both sides know it.
- *  - A result that the library allocates, and lists by pointers, may gain members too. Every other
- *    struct is a plain value, and never changes.
+ *  - Lists that the library makes hold such structs by pointers. A struct without `struct_size` is
+ *    a plain value, and never changes.
  *  - Handles and `out` pointers must not be NULL, unless a comment says otherwise.
  *  - Functions that close, release or free accept NULL.
  *  - The library has no global state, starts no thread unasked, never prints, never aborts on bad
@@ -1059,8 +1059,9 @@ MINI_API mini_status mini_dataset_take(mini_dataset *dataset, uint32_t by, const
 MINI_API mini_status mini_dataset_verify(mini_dataset *dataset, const mini_read_options *options,
                                          mini_error *err);
 
-/* Some rows of a scan, for another thread, process or machine. It may gain members. */
+/* Some rows of a scan, for another thread, process or machine. */
 typedef struct mini_split {
+  size_t struct_size;
   mini_bytes token;         /* names a version and some of its rows, but no path or credential */
   uint64_t estimated_rows;  /* before the filter is tested on each */
   uint64_t estimated_bytes; /* bytes that are stored for them, in the chosen columns */
@@ -1161,8 +1162,8 @@ enum {
   MINI_DATASET_INDICES = 5 /* of this version, by name: `name`, and the `version` it was made of */
 };
 
-/* It may gain members. */
 typedef struct mini_dataset_entry {
+  size_t struct_size;
   const char *name;
   const char *branch; /* NULL: the main one */
   uint64_t version;
@@ -1364,8 +1365,7 @@ MINI_API mini_status mini_writer_finish(mini_writer *writer, mini_error *err);
 /* Ends the writer. A file that was not finished is discarded. */
 MINI_API void mini_writer_close(mini_writer *writer);
 
-/* ---- Statistics --------------------------------------------------------------------------------
- */
+/* ---- Statistics ---------------------------------------------------------------------------- */
 
 typedef struct mini_column_statistics {
   size_t struct_size;

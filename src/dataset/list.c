@@ -152,7 +152,10 @@ static mini_status publish(lister *self, mini_dataset_entries *out) {
   const mini_dataset_entry **items = mini_arena_array(&self->arena, count, sizeof(void *));
   void *owner = entries && items ? mini_arena_hand_over(&self->arena) : NULL;
   if (!owner) return mini_arena_failure(&self->arena);
-  for (size_t i = 0; i < count; i++) items[i] = &entries[i];
+  for (size_t i = 0; i < count; i++) {
+    entries[i].struct_size = sizeof *entries;
+    items[i] = &entries[i];
+  }
   *out = (mini_dataset_entries){items, count, owner};
   return MINI_OK;
 }

@@ -148,6 +148,7 @@ static mini_status end_split(planner *p, mini_split_contents *contents) {
   contents->range_count = mini_rows_in(&p->ranges).count;
   MINI_TRY(mini_split_encode(p->arena.context->cpu, contents, &p->scratch));
   mini_split split = {
+      sizeof split,
       {mini_arena_copy(&p->arena, p->scratch.data, p->scratch.size), p->scratch.size},
       rounded(p->rows),
       rounded(p->bytes)};

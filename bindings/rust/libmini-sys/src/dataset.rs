@@ -46,7 +46,9 @@ pub const MINI_TAKE_IDS: u32 = 2;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct mini_split {
+    pub struct_size: usize,
     pub token: mini_bytes,
     pub estimated_rows: u64,
     pub estimated_bytes: u64,
@@ -135,6 +137,7 @@ pub const MINI_DATASET_INDICES: u32 = 5;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct mini_dataset_entry {
+    pub struct_size: usize,
     pub name: *const c_char,
     pub branch: *const c_char,
     pub version: u64,
