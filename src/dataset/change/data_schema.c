@@ -2,6 +2,7 @@
 
 #include "arrow/original.h"
 #include "arrow/schema.h"
+#include "dataset/change/enums.h"
 #include "dataset/order_note.h"
 #include "meta/storage.h"
 
@@ -134,6 +135,12 @@ static void number_below(mini_field *parent, int32_t *last_id) {
   }
 }
 
+/* An Enum of Polars has its order in its metadata, and so may take batches of plain strings. */
+static void unorder_enums(mini_field *field) {
+  if (mini_field_is_enum(field)) field->ordered = false;
+  for (uint32_t i = 0; i < field->child_count; i++) unorder_enums(&field->children[i]);
+}
+
 static bool is_blob_column(const mini_field *field) { return field->storage == MINI_STORED_BLOB; }
 
 static bool has_no_width(const mini_field *field) {
@@ -191,6 +198,7 @@ mini_status mini_data_schema_new(mini_change *change, const struct ArrowSchema *
   uint32_t columns = 0;
   MINI_TRY(mini_schema_import(schema, arena, &root, err));
   MINI_TRY(mini_schema_store_json(root, arena));
+  unorder_enums(root);
   MINI_TRY(mini_write_order_notes(root, arena));
   MINI_TRY(mini_schema_prepare(root, format, arena, &columns, err));
   MINI_TRY(mini_field_index_names(root, arena));
