@@ -21,10 +21,10 @@ mini_rope mini_rope_of_strands(mini_strand *strands, size_t count) {
 }
 
 mini_rope mini_rope_of_words(const uint8_t *words, uint64_t count, size_t width) {
-  static const mini_field fields[] = {{.kind = MINI_KIND_FIXED, .width = 1},
-                                      {.kind = MINI_KIND_FIXED, .width = 2},
-                                      {.kind = MINI_KIND_FIXED, .width = 4},
-                                      {.kind = MINI_KIND_FIXED, .width = 8}};
+  static const mini_field fields[] = {{.kind = MINI_KIND_FIXED, .width = 1, .node_count = 1},
+                                      {.kind = MINI_KIND_FIXED, .width = 2, .node_count = 1},
+                                      {.kind = MINI_KIND_FIXED, .width = 4, .node_count = 1},
+                                      {.kind = MINI_KIND_FIXED, .width = 8, .node_count = 1}};
   return mini_rope_of(
       &(mini_view){.field = &fields[mini_bit_length(width) - 1], .length = count, .data = words});
 }

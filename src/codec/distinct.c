@@ -14,7 +14,9 @@
  *
  * A key is the value itself, padded to 1, 2 or 4 words, so comparing needs no call and no branch.
  * Only a value over 31 bytes has a hash and an address for a key, and is then compared in full as
- * well. Either way the keys are all that is needed to list the items at the end.
+ * well. Either way the keys are all that is needed to list the items at the end. As that comparison
+ * reads a long value anyway, its hash only skims the two ends. If the values prove to differ only
+ * between those, the search starts again, and hashes them whole.
  *
  * The hash is one multiplication for each word of the key. Chosen input could make that collide, so
  * a large table gets factors that differ from run to run. If searches still grow long, the table is
@@ -25,6 +27,7 @@
 #include "base/hash.h"
 
 enum {
+  VALUES_PER_FALSE_MATCH = 8, /* with more false matches, skimming is given up */
   MOST_KEY_WORDS = 4,
   MOST_KEY_BYTES = 8 * MOST_KEY_WORDS,
   FIRST_SLOT_BITS = 12,         /* room for a whole group of new values */
@@ -54,17 +57,24 @@ typedef struct finder {
   uint64_t collisions;              /* since room was last made */
   /* By slot value. Key 0 repeats the first item's, which no search that meets an empty slot has. */
   mini_buffer keys;
-  uint64_t expected; /* items; the table is made large enough at once */
+  uint64_t expected;      /* items; the table is made large enough at once */
+  uint64_t false_matches; /* of long values with the same hash */
+  uint64_t most_false_matches;
   uint32_t count;
   unsigned slot_bits;
   bool same_size;
   bool direct;
+  bool skims;       /* long values, when it hashes them */
   bool mostly_runs; /* of late */
   /* Any of these makes a quick look for known values a waste. */
   bool large;
   bool mostly_long; /* for a key */
   bool mostly_new;  /* of late */
 } finder;
+
+static inline bool is_misled(const finder *f) {
+  return f->skims && f->false_matches > f->most_false_matches;
+}
 
 static inline uint32_t *u32s(const mini_buffer *buffer) { return (uint32_t *)(void *)buffer->data; }
 static inline uint64_t *keys_of(const finder *f) { return (uint64_t *)(void *)f->keys.data; }
@@ -123,27 +133,30 @@ MINI_INLINE bool same_long_values(mini_bytes a, mini_bytes b) {
   return (difference[0] | difference[1]) == 0;
 }
 
-MINI_INLINE uint64_t mix_in(uint64_t lane, const uint8_t *pair, uint64_t salt) {
-  return mini_hash_mix(mini_load64(pair) ^ salt, mini_load64(pair + 8) ^ lane);
+enum { HASH_LANES = 4, HASH_STEP = 16 * HASH_LANES };
+
+MINI_INLINE void mix_step(uint64_t *lanes, const uint8_t *front, const uint8_t *back,
+                          uint64_t salt) {
+  const uint8_t *pairs[HASH_LANES] = {front, front + 16, back, back + 16};
+  for (size_t i = 0; i < HASH_LANES; i++)
+    lanes[i] = mini_hash_mix(mini_load64(pairs[i]) ^ salt, mini_load64(pairs[i] + 8) ^ lanes[i]);
 }
 
 /* A hash waits for each multiplication before it starts the next, so four go side by side. The last
- * step overlaps the one before, or in a value of under a step, itself. */
-MINI_INLINE uint64_t hash_long(mini_bytes value, uint64_t salt) {
-  enum { LANES = 4, STEP = 16 * LANES };
-  uint64_t lanes[LANES] = {salt, salt + 1, salt + 2, value.size ^ salt};
-  for (size_t at = 0; at + STEP < value.size; at += STEP) {
-    for (size_t i = 0; i < LANES; i++) lanes[i] = mix_in(lanes[i], value.data + at + 16 * i, salt);
-  }
-  const uint8_t *front = value.data + value.size - mini_min(value.size, STEP);
-  const uint8_t *back = value.data + value.size - STEP / 2;
-  return mini_hash_mix(mix_in(lanes[0], front, salt) + mix_in(lanes[1], front + 16, salt),
-                       mix_in(lanes[2], back, salt) + mix_in(lanes[3], back + 16, salt));
+ * step overlaps the one before, or in a value of under a step, itself. With `skim` only the first
+ * and the last step are taken. */
+MINI_INLINE uint64_t hash_long(mini_bytes value, bool skim, uint64_t salt) {
+  uint64_t lanes[HASH_LANES] = {salt, salt + 1, salt + 2, value.size ^ salt};
+  for (size_t at = 0; at + HASH_STEP < value.size; at += skim ? value.size : HASH_STEP)
+    mix_step(lanes, value.data + at, value.data + at + HASH_STEP / 2, salt);
+  const uint8_t *end = value.data + value.size;
+  mix_step(lanes, end - mini_min(value.size, HASH_STEP), end - HASH_STEP / 2, salt);
+  return mini_hash_mix(lanes[0] + lanes[1], lanes[2] + lanes[3]);
 }
 
 MINI_INLINE void make_key(const finder *f, mini_bytes value, size_t words, uint64_t *key) {
   if (words == MOST_KEY_WORDS && value.size + !f->same_size > MOST_KEY_BYTES) {
-    key[LONG_HASH] = hash_long(value, f->secret);
+    key[LONG_HASH] = hash_long(value, f->skims, f->secret);
     key[LONG_SIZE] = value.size;
     key[LONG_ADDRESS] = (uintptr_t)value.data;
     key[LONG_MARK] = UINT64_MAX;
@@ -172,11 +185,13 @@ MINI_INLINE uint32_t home_of(const finder *f, const uint64_t *key, size_t words)
   return (uint32_t)(hash >> (64 - f->slot_bits));
 }
 
-MINI_INLINE bool same_value(const finder *f, const uint64_t *item, const uint64_t *key,
-                            size_t words) {
+/* Once skimming has misled too often, the search is void, and any answer will do to end it. */
+MINI_INLINE bool same_value(finder *f, const uint64_t *item, const uint64_t *key, size_t words) {
   if (!is_long(f, key, words)) return same_key(item, key, words);
-  return item[LONG_HASH] == key[LONG_HASH] && item[LONG_MARK] == UINT64_MAX &&
-         same_long_values(long_value(item), long_value(key));
+  if (item[LONG_HASH] != key[LONG_HASH] || item[LONG_MARK] != UINT64_MAX) return false;
+  if (is_misled(f) || same_long_values(long_value(item), long_value(key))) return true;
+  f->false_matches++;
+  return false;
 }
 
 /* Numbers a value, and enters it if it is new. The search starts at `at`. */
@@ -256,10 +271,11 @@ MINI_INLINE void number_staged_words(finder *f, size_t start, size_t count, size
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
     uint64_t key = mini_load_uint(words + i * width, width);
-    uint32_t found = slots[home_of(&fixed, &key, 1)];
-    numbers[i] = found - 1;
-    missed[i] = items[found] != key;
+    numbers[i] = slots[home_of(&fixed, &key, 1)];
   }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++)
+    missed[i] = items[numbers[i]--] != mini_load_uint(words + i * width, width);
   uint64_t unsettled[MINI_GROUP / 64];
   uint32_t places[MINI_GROUP + 4];
   f->kernels->in_range(missed, count, 1, 1, 0, unsettled);
@@ -550,6 +566,7 @@ static mini_status search(const mini_workspace *work, finder *f, const mini_rope
       most_step = mini_min(2 * most_step, MINI_GROUP);
       step = mini_min(most_step, f->values->length - done);
       uint32_t known = f->count;
+      f->most_false_matches += step / VALUES_PER_FALSE_MATCH;
       MINI_TRY(make_room(f, step));
       number_values(f, done, step, numbers);
       assert(f->direct || f->count < f->slots.size / sizeof(uint32_t)); /* a search can end */
@@ -558,23 +575,33 @@ static mini_status search(const mini_workspace *work, finder *f, const mini_rope
           f->mostly_long &&
           f->kernels->count((const uint8_t *)numbers, step, sizeof *numbers).changes < step / 4;
       bytes += bytes_from(f, known);
-      if (f->count > limits.items || bytes > limits.bytes) return MINI_OK;
+      if (f->count > limits.items || bytes > limits.bytes || is_misled(f)) return MINI_OK;
       MINI_TRY(append_indices(work, f, numbers, step, values->length, out));
     }
   }
   return gather_items(work->context, f, bytes, out);
 }
 
-mini_status mini_distinct_find(const mini_workspace *work, const mini_rope *values,
-                               mini_distinct_limits limits, mini_distinct *out) {
-  assert(values->length > 0 && values->length <= UINT32_MAX);
+/* `*skim` says whether to, and is left true if that misled the search. */
+static mini_status attempt(const mini_workspace *work, const mini_rope *values,
+                           mini_distinct_limits limits, bool *skim, mini_distinct *out) {
   finder f = finder_for(work, values, mini_min(limits.expected, limits.items));
+  f.skims = *skim;
   *out = (mini_distinct){.indices = mini_buffer_empty(work->context)};
   mini_status status = search(work, &f, values, limits, out);
+  *skim = is_misled(&f);
   mini_buffer_free(&f.slots);
   mini_buffer_free(&f.keys);
   if (status != MINI_OK || !out->items) mini_distinct_free(out);
   return status;
+}
+
+mini_status mini_distinct_find(const mini_workspace *work, const mini_rope *values,
+                               mini_distinct_limits limits, mini_distinct *out) {
+  assert(values->length > 0 && values->length <= UINT32_MAX);
+  bool skim = true;
+  MINI_TRY(attempt(work, values, limits, &skim, out));
+  return skim ? attempt(work, values, limits, &(bool){false}, out) : MINI_OK;
 }
 
 void mini_distinct_free(mini_distinct *distinct) {

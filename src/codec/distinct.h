@@ -30,7 +30,11 @@ typedef struct mini_tally {
 
 /* Overwrites `table`, which then has room for twice `samples`. */
 mini_status mini_tally_begin(mini_tally *tally, mini_buffer *table, uint64_t samples);
-void mini_tally_add(mini_tally *tally, mini_bytes value);
+
+/* Values are best added about this many at a time, so that their cache misses overlap. */
+enum { MINI_STAGED_SAMPLES = 32 };
+void mini_tally_add(mini_tally *tally, const mini_bytes *values, size_t count);
+
 uint64_t mini_tally_estimate(const mini_tally *tally);
 
 /* These take 1 to UINT32_MAX values of MINI_KIND_FIXED or MINI_KIND_BINARY. */

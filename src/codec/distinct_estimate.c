@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "codec/distinct.h"
 
-enum { HASHED_END_BYTES = 128, STAGED_SAMPLES = 32 };
+enum { HASHED_END_BYTES = 128 };
 
 /* A long value is judged by its two ends; a false match only costs a needless search. */
 static uint64_t sample_hash(mini_bytes value) {
@@ -20,10 +20,9 @@ static uint64_t sample_hash(mini_bytes value) {
 
 /* Finds some samples, from number `first` on, together, so that their cache misses overlap. */
 static void fetch_samples(const mini_rope *values, uint64_t first, mini_bytes *out) {
-  for (uint64_t i = 0; i < STAGED_SAMPLES; i++) {
+  for (uint64_t i = 0; i < MINI_STAGED_SAMPLES; i++) {
     uint64_t slot = (mini_hash_mix(mini_hash_mix(first + i, 0), 0) >> 32) * values->length >> 32;
     out[i] = mini_rope_value(values, slot);
-    __builtin_prefetch(out[i].data);
   }
 }
 
@@ -36,7 +35,7 @@ mini_status mini_tally_begin(mini_tally *tally, mini_buffer *table, uint64_t sam
 }
 
 /* Each slot is a fingerprint with, in its low two bits, how often it was seen, up to 3. */
-void mini_tally_add(mini_tally *tally, mini_bytes value) {
+static void add_one(mini_tally *tally, mini_bytes value) {
   uint64_t hash = sample_hash(value);
   uint32_t *slots = tally->slots;
   uint32_t print = (uint32_t)(hash >> 32) & ~3U;
@@ -45,6 +44,17 @@ void mini_tally_add(mini_tally *tally, mini_bytes value) {
   uint32_t seen = slots[at] & 3;
   tally->more_than[seen]++;
   slots[at] = print | (seen + (seen < 3));
+}
+
+void mini_tally_add(mini_tally *tally, const mini_bytes *values, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    __builtin_prefetch(values[i].data);
+    if (values[i].size <= HASHED_END_BYTES / 2) continue;
+    __builtin_prefetch(values[i].data + HASHED_END_BYTES / 2);
+    __builtin_prefetch(values[i].data + values[i].size - HASHED_END_BYTES / 2);
+    __builtin_prefetch(values[i].data + values[i].size - 1);
+  }
+  for (size_t i = 0; i < count; i++) add_one(tally, values[i]);
 }
 
 uint64_t mini_tally_estimate(const mini_tally *tally) {
@@ -58,12 +68,12 @@ static mini_status estimate(mini_workspace *work, const mini_rope *values, uint6
                             uint64_t *items) {
   mini_tally tally;
   MINI_TRY(mini_tally_begin(&tally, &work->scratch[MINI_SCRATCH_TRIAL], samples));
-  mini_bytes staged[STAGED_SAMPLES];
-  for (uint64_t i = 0; i < samples; i++) {
-    if (i % STAGED_SAMPLES == 0) fetch_samples(values, i, staged);
-    mini_tally_add(&tally, staged[i % STAGED_SAMPLES]);
-    if (i == 255 && tally.more_than[0] - tally.more_than[1] < 32)
+  mini_bytes staged[MINI_STAGED_SAMPLES];
+  for (uint64_t i = 0; i < samples; i += MINI_STAGED_SAMPLES) {
+    if (i == 256 && tally.more_than[0] - tally.more_than[1] < 32)
       break; /* hardly anything is new */
+    fetch_samples(values, i, staged);
+    mini_tally_add(&tally, staged, mini_min(MINI_STAGED_SAMPLES, samples - i));
   }
   *items = mini_tally_estimate(&tally);
   return MINI_OK;
@@ -73,7 +83,7 @@ static mini_status estimate(mini_workspace *work, const mini_rope *values, uint6
 static mini_status count_prints(mini_workspace *work, const mini_rope *values, uint64_t *items) {
   mini_tally tally;
   MINI_TRY(mini_tally_begin(&tally, &work->scratch[MINI_SCRATCH_TRIAL], values->length));
-  for (uint64_t i = 0; i < values->length; i++) mini_tally_add(&tally, mini_rope_value(values, i));
+  for (uint64_t i = 0; i < values->length; i++) add_one(&tally, mini_rope_value(values, i));
   *items = tally.more_than[0];
   return MINI_OK;
 }

@@ -81,6 +81,8 @@ static mini_status sample_column(const cutter *self, uint64_t entries, mini_buff
                                  mini_tally *tally) {
   MINI_TRY(mini_tally_begin(tally, table, MINI_COLUMN_SAMPLES));
   uint64_t stretch = mini_ceil_div(entries, MINI_COLUMN_SAMPLES);
+  mini_bytes staged[MINI_STAGED_SAMPLES];
+  size_t count = 0; /* of those */
   uint64_t taken = 0;
   uint64_t place = 0;
   uint64_t passed = 0; /* values, in the parts before */
@@ -90,12 +92,15 @@ static mini_status sample_column(const cutter *self, uint64_t entries, mini_buff
     const mini_view *values = descend(part.batch, self->leaf, &slots, &(uint64_t){0});
     while (place - passed < mini_range_size(slots)) {
       uint64_t slot = slots.start + (place - passed);
-      if (mini_view_is_valid(values, slot)) mini_tally_add(tally, mini_view_bytes(values, slot));
+      if (mini_view_is_valid(values, slot)) staged[count++] = mini_view_bytes(values, slot);
+      if (count == MINI_STAGED_SAMPLES) mini_tally_add(tally, staged, count);
+      count %= MINI_STAGED_SAMPLES;
       taken++;
       place = taken * stretch + mini_hash_mix(taken, 0) % stretch;
     }
     passed += mini_range_size(slots);
   }
+  mini_tally_add(tally, staged, count);
   return MINI_OK;
 }
 

@@ -72,6 +72,34 @@ static void tables_of_every_size_number_every_kind(void **state) {
   }
 }
 
+/* Hashing only their ends tells none of these apart. */
+static void long_values_that_differ_in_one_place_are_numbered(void **state) {
+  enum { SIZE = 1000, COUNT = 20000 };
+  bench *b = *state;
+  for (uint32_t kinds = 2; kinds <= COUNT; kinds *= 100) {
+    mini_array *array = new_array(b, leaf(MINI_KIND_BINARY, 4));
+    for (uint32_t i = 0; i < COUNT; i++) {
+      uint8_t bytes[SIZE] = {0};
+      mini_store32(bytes + SIZE / 2, kinds == 2 ? i % 1000 == 0 : i % kinds);
+      OK(mini_array_append_value(array, (mini_bytes){bytes, SIZE}));
+    }
+    check(b, array, kinds);
+  }
+}
+
+static void runs_of_long_values_are_numbered(void **state) {
+  bench *b = *state;
+  mini_array *array = new_array(b, leaf(MINI_KIND_BINARY, 4));
+  for (uint32_t i = 0; i < 30000; i++) {
+    uint32_t kind = i / 10 % 900;
+    uint8_t bytes[100] = {0};
+    size_t size = 20 + kind % 80;
+    mini_store32(bytes + kind % (size - 3), kind << 8 | 1);
+    OK(mini_array_append_value(array, (mini_bytes){bytes, size}));
+  }
+  check(b, array, 900);
+}
+
 /* Without the salt these would take some 10^10 steps. */
 static void values_chosen_to_collide_are_numbered(void **state) {
   enum { COUNT = 100000 };
@@ -105,6 +133,8 @@ static void a_few_common_values_do_not_mislead_the_guess(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {CODEC_TEST(tables_of_every_size_number_every_kind),
+                                     CODEC_TEST(long_values_that_differ_in_one_place_are_numbered),
+                                     CODEC_TEST(runs_of_long_values_are_numbered),
                                      CODEC_TEST(values_chosen_to_collide_are_numbered),
                                      CODEC_TEST(a_few_common_values_do_not_mislead_the_guess)};
   return cmocka_run_group_tests(tests, NULL, NULL);
