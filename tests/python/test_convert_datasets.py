@@ -81,9 +81,12 @@ def test_reading_a_dataset(tmp_path, capsys):
     theirs.tags.create("whole", 1)
     theirs.delete("n = 1")
     theirs.shallow_clone(str(tmp_path / "clone"), 2)
+    theirs.create_branch("early", 1)
     for source, options, expected in [
         (theirs.uri, [], table[1:]),
         (theirs.uri, ["--at", "1"], table),
+        (theirs.uri, ["--at", "tag:whole"], table),
+        (theirs.uri, ["--branch", "early"], table),
         (theirs.uri, ["--at", "whole", "--columns", "doc"], table.select(["doc"])),
         (tmp_path / "clone", ["--allow", theirs.uri], table[1:]),
     ]:
