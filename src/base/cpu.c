@@ -19,8 +19,10 @@ uint32_t mini_cpu_features(void) {
   features |= MINI_CPU_CRC32C;
   if (!(HAS("avx2") && HAS("bmi") && HAS("bmi2") && HAS("popcnt"))) return features;
   features |= MINI_CPU_AVX2;
+  if (!HAS("vpclmulqdq")) return features;
+  features |= MINI_CPU_WIDE_CLMUL;
   if (HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") &&
-      HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512vpopcntdq") && HAS("vpclmulqdq")) {
+      HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512vpopcntdq")) {
     features |= MINI_CPU_AVX512;
   }
 #elif defined(__ARM_FEATURE_CRC32)

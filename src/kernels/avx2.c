@@ -63,6 +63,75 @@ KERNEL_INLINE void compact_lanes(const uint8_t *at, uint64_t keep, uint8_t *out,
 
 #include "kernels/lane_loops.h"
 
+/* The flags of two registers are packed into one, whose middle quarters then change places. */
+KERNEL_INLINE uint64_t flag_32_levels(const uint8_t *at, __m256i most) {
+  __m256i first = _mm256_subs_epu16((__m256i)load_vector(at, 0), most);
+  __m256i second = _mm256_subs_epu16((__m256i)load_vector(at, 1), most);
+  __m256i zero = _mm256_setzero_si256();
+  __m256i flags = _mm256_cmpeq_epi8(_mm256_packs_epi16(first, second), zero);
+  return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(flags, 0xd8));
+}
+
+KERNEL void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
+  __m256i limit = _mm256_set1_epi16((short)most);
+  for (size_t i = 0; i < mini_ceil_div(count, 64); i++) {
+    const uint8_t *at = (const uint8_t *)(levels + 64 * i);
+    bits[i] = flag_32_levels(at, limit) | flag_32_levels(at + 64, limit) << 32;
+  }
+  mini_mask_trim(bits, count);
+}
+
+/* Writes the offsets of the lists that begin among 8 entries, and may fill up to 8. `before` has a
+ * byte for each entry, which counts the items between `first` and it. */
+KERNEL_INLINE void store_offsets(uint64_t before, uint64_t starts, uint64_t first, size_t width,
+                                 uint8_t *out) {
+  __m128i counts = _mm_shuffle_epi8(_mm_cvtsi64_si128((long long)before),
+                                    _mm_cvtsi64_si128((long long)set_bits[starts]));
+  if (width == 4) {
+    __m256i base = _mm256_set1_epi32((int)(uint32_t)first);
+    store_vector(out, 0, (vector)_mm256_add_epi32(_mm256_cvtepu8_epi32(counts), base));
+    return;
+  }
+  store_vector(out, 0, (vector)_mm256_cvtepu8_epi64(counts) + first);
+  store_vector(out, 1, (vector)_mm256_cvtepu8_epi64(_mm_srli_si128(counts, 4)) + first);
+}
+
+/* The bits of 8 items are spread over bytes, and one product then sums those before each. That pays
+ * only in a word of entries that begins many lists, and has any items. */
+KERNEL_INLINE void offsets_by_bytes(const uint64_t *lists, const uint64_t *items, size_t words,
+                                    uint64_t first, size_t width, uint8_t *out) {
+  enum { FEWEST_LISTS = 9 };
+  const uint64_t each_byte = 0x0101010101010101;
+  for (size_t i = 0; i < words; i++) {
+    uint64_t starts = lists[i];
+    uint64_t inside = items[i];
+    if (ones(starts) < FEWEST_LISTS || (inside == 0 && starts == UINT64_MAX)) {
+      mask_offsets(&starts, &inside, 1, first, width, out);
+      out += ones(starts) * width;
+      first += ones(inside);
+      continue;
+    }
+    uint64_t earlier = 0; /* items of this word */
+    UNROLLED for (size_t bit = 0; bit < 64; bit += 8) {
+      uint64_t sums = (_pdep_u64(inside >> bit, each_byte) + earlier) * each_byte;
+      if (bit % 16 == 0) mini_prefetch_output(out);
+      store_offsets(sums << 8 | earlier, starts >> bit & 0xff, first, width, out);
+      out += ones(starts >> bit & 0xff) * width;
+      earlier += ones(inside >> bit & 0xff);
+    }
+    first += earlier;
+  }
+}
+
+KERNEL void mask_offsets_by_bytes(const uint64_t *lists, const uint64_t *items, size_t words,
+                                  uint64_t first, size_t width, uint8_t *out) {
+  if (width == 4) {
+    offsets_by_bytes(lists, items, words, first, 4, out);
+  } else {
+    offsets_by_bytes(lists, items, words, first, 8, out);
+  }
+}
+
 KERNEL void look_up_bits(const uint32_t *numbers, size_t count, const uint64_t *table,
                          uint64_t table_bits, uint64_t *bits) {
   if (count % 64) bits[count / 64] = 0;
@@ -80,9 +149,12 @@ KERNEL void look_up_bits(const uint32_t *numbers, size_t count, const uint64_t *
   mini_mask_trim(bits, count);
 }
 
-const mini_kernels mini_kernels_avx2 = {.name = "avx2",
-                                        SHARED_KERNELS,
-                                        OWN_KERNELS,
-                                        PLAIN_KERNELS,
-                                        .crc32c = mini_crc32c_by_instruction};
+#define AVX2_KERNELS                                                  \
+  SHARED_KERNELS, OWN_KERNELS, .mask_offsets = mask_offsets_by_bytes, \
+                               .expand_symbols = expand_symbols
+
+const mini_kernels mini_kernels_avx2 = {
+    .name = "avx2", AVX2_KERNELS, .crc32c = mini_crc32c_by_instruction};
+const mini_kernels mini_kernels_avx2_clmul = {
+    .name = "avx2+vpclmulqdq", AVX2_KERNELS, .crc32c = mini_crc32c_by_both};
 #endif

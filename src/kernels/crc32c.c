@@ -3,8 +3,7 @@
 #include "kernels/crc32c.h"
 
 #if MINI_X86_64
-#include <nmmintrin.h>
-#include <wmmintrin.h>
+#include <immintrin.h>
 #endif
 
 /* ---- Portable -------------------------------------------------------------------------------- */
@@ -112,30 +111,97 @@ MINI_TARGET_CRC static __m128i multiply(uint64_t crc, uint32_t shift) {
   return _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)crc), _mm_cvtsi64_si128(shift), 0);
 }
 
+MINI_TARGET_CRC static uint32_t reduce(__m128i product) {
+  return (uint32_t)_mm_crc32_u64(0, (uint64_t)_mm_cvtsi128_si64(product));
+}
+
+/* The sums of three adjacent stretches. */
+typedef struct streams {
+  uint64_t first;
+  uint64_t second;
+  uint64_t third;
+} streams;
+
+MINI_TARGET_CRC MINI_INLINE void take_step(streams *sums, const uint8_t *at, size_t stretch) {
+  for (size_t i = 0; i < STEP_BYTES; i += 8) {
+    sums->first = _mm_crc32_u64(sums->first, mini_load64(at + i));
+    sums->second = _mm_crc32_u64(sums->second, mini_load64(at + stretch + i));
+    sums->third = _mm_crc32_u64(sums->third, mini_load64(at + 2 * stretch + i));
+  }
+}
+
+MINI_TARGET_CRC MINI_INLINE uint32_t join_streams(streams sums, size_t steps) {
+  return (uint32_t)sums.third ^ reduce(_mm_xor_si128(multiply(sums.first, shifts[steps - 1][1]),
+                                                     multiply(sums.second, shifts[steps - 1][0])));
+}
+
 /* The instruction takes three cycles but can start in every one, so three adjacent stretches are
  * summed at once. The first two sums are then moved past the bytes that follow them. */
 MINI_TARGET_CRC uint32_t mini_crc32c_by_instruction(uint32_t crc, const uint8_t *at, size_t size) {
   while (size / 3 / STEP_BYTES >= FEWEST_STEPS) {
     size_t steps = mini_min(size / 3 / STEP_BYTES, MOST_STEPS);
     size_t stretch = steps * STEP_BYTES;
-    uint64_t first = crc;
-    uint64_t second = 0;
-    uint64_t third = 0;
-    for (const uint8_t *stop = at + stretch; at < stop; at += STEP_BYTES) {
-      first = _mm_crc32_u64(first, mini_load64(at));
-      second = _mm_crc32_u64(second, mini_load64(at + stretch));
-      third = _mm_crc32_u64(third, mini_load64(at + 2 * stretch));
-      first = _mm_crc32_u64(first, mini_load64(at + 8));
-      second = _mm_crc32_u64(second, mini_load64(at + stretch + 8));
-      third = _mm_crc32_u64(third, mini_load64(at + 2 * stretch + 8));
-    }
-    __m128i moved = _mm_xor_si128(multiply(first, shifts[steps - 1][1]),
-                                  multiply(second, shifts[steps - 1][0]));
-    crc = (uint32_t)(third ^ _mm_crc32_u64(0, (uint64_t)_mm_cvtsi128_si64(moved)));
+    streams sums = {.first = crc};
+    for (const uint8_t *stop = at + stretch; at < stop; at += STEP_BYTES)
+      take_step(&sums, at, stretch);
+    crc = join_streams(sums, steps);
     at += 2 * stretch;
     size -= 3 * stretch;
   }
   return crc_one_stream(crc, at, size);
+}
+
+/* The CRC instruction and the carry-less multiplier are separate units that each take about 8 bytes
+ * a cycle. So the first half of a round's bytes is folded, as avx512.c explains, while the second
+ * half goes through three streams. A turn of the loop takes a register's bytes of each sixth. */
+enum {
+  REGISTER_BYTES = 32,
+  TURN_BYTES = 6 * REGISTER_BYTES,
+  STEPS_A_TURN = REGISTER_BYTES / STEP_BYTES,
+  FEWEST_TURNS = 3,
+  MOST_TURNS = MOST_STEPS / STEPS_A_TURN
+};
+
+MINI_TARGET_WIDE_CLMUL MINI_INLINE __m256i fold(__m256i bytes, uint32_t first, uint32_t second) {
+  __m256i factors = _mm256_set_epi64x(second, first, second, first);
+  return _mm256_clmulepi64_epi128(bytes, factors, 0x00) ^
+         _mm256_clmulepi64_epi128(bytes, factors, 0x11);
+}
+
+MINI_TARGET_WIDE_CLMUL static uint32_t fold_and_stream(uint32_t crc, const uint8_t *at,
+                                                       size_t turns) {
+  size_t stretch = turns * REGISTER_BYTES;
+  const uint8_t *streamed = at + 3 * stretch;
+  streams sums = {0};
+  __m256i carried[3] = {_mm256_set_epi64x(0, 0, 0, crc)};
+  for (size_t turn = 1;; turn++) {
+    for (size_t i = 0; i < 3; i++, at += REGISTER_BYTES)
+      carried[i] ^= _mm256_loadu_si256((const void *)at);
+    for (size_t i = 0; i < STEPS_A_TURN; i++, streamed += STEP_BYTES)
+      take_step(&sums, streamed, stretch);
+    if (turn == turns) break;
+    for (size_t i = 0; i < 3; i++) carried[i] = fold(carried[i], 0xc49f4f67, 0x0715ce53);
+  }
+  __m256i last = fold(carried[0], 0x740eef02, 0x9e4addf8) ^
+                 fold(carried[1], 0x3da6d0cb, 0xba4fc28e) ^ carried[2];
+  uint64_t folded = 0;
+  for (size_t i = 0; i < 4; i++) folded = _mm_crc32_u64(folded, (uint64_t)last[i]);
+  size_t steps = turns * STEPS_A_TURN;
+  sums.first ^= reduce(multiply(folded, shifts[steps - 1][0]));
+  return join_streams(sums, steps);
+}
+
+/* The odd bytes go first, since the streams need not wait for them. */
+MINI_TARGET_WIDE_CLMUL uint32_t mini_crc32c_by_both(uint32_t crc, const uint8_t *at, size_t size) {
+  size_t turns = size / TURN_BYTES;
+  if (turns < FEWEST_TURNS) return mini_crc32c_by_instruction(crc, at, size);
+  crc = mini_crc32c_by_instruction(crc, at, size % TURN_BYTES);
+  at += size % TURN_BYTES;
+  for (size_t some; turns > 0; turns -= some, at += some * TURN_BYTES) {
+    some = mini_min(turns, MOST_TURNS);
+    crc = fold_and_stream(crc, at, some);
+  }
+  return crc;
 }
 #elif defined(MINI_TARGET_CRC)
 MINI_TARGET_CRC uint32_t mini_crc32c_by_instruction(uint32_t crc, const uint8_t *at, size_t size) {

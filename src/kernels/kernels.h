@@ -38,6 +38,16 @@ static inline unsigned mini_width_index(size_t bytes) { return (unsigned)__built
     }                               \
   } while (0)
 
+/* Output mostly lies in memory that is in no cache. A store must wait for its line, and a CPU holds
+ * only a few dozen waiting stores, so small ones keep too few lines on their way. A loop that asks
+ * for each line this far ahead of its stores is a third faster. */
+enum { MINI_CACHE_LINE_BYTES = 64, MINI_OUTPUT_LEAD_BYTES = 2048 };
+
+MINI_INLINE void mini_prefetch_output(const uint8_t *out) {
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside any object */
+  __builtin_prefetch((const void *)((uintptr_t)out + MINI_OUTPUT_LEAD_BYTES), 1);
+}
+
 typedef struct mini_word_counts {
   uint64_t any;     /* the OR of the words */
   uint64_t changes; /* words that differ from the one before */
@@ -179,12 +189,14 @@ extern const mini_kernels mini_kernels_portable;
 extern const mini_kernels mini_kernels_sse42; /* the same but for the CRC */
 extern const mini_kernels mini_kernels_neon;
 extern const mini_kernels mini_kernels_avx2;
+extern const mini_kernels mini_kernels_avx2_clmul; /* the same but for the CRC */
 extern const mini_kernels mini_kernels_avx512;
 
 /* The best table for `cpu`, a mask of MINI_CPU_*. */
 static inline const mini_kernels *mini_kernels_for(uint32_t cpu) {
 #if MINI_X86_64
   if (cpu & MINI_CPU_AVX512) return &mini_kernels_avx512;
+  if (cpu & MINI_CPU_WIDE_CLMUL) return &mini_kernels_avx2_clmul;
   if (cpu & MINI_CPU_AVX2) return &mini_kernels_avx2;
   if (cpu & MINI_CPU_CRC32C) return &mini_kernels_sse42;
 #elif defined(__aarch64__)

@@ -29,9 +29,15 @@ KERNEL void in_range(const uint8_t *words, size_t count, size_t width, uint64_t 
   MINI_FOR_WIDTH(width, in_range_words(words, count, low, span, bits, W));
 }
 
-KERNEL void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
-  in_range_words((const uint8_t *)levels, mini_round_up(count, 64), 0, most, bits, sizeof *levels);
-  mini_mask_trim(bits, count);
+/* Where 64 words take many registers, a few of them are quicker to copy one by one. Their number is
+ * fixed, so that no branch depends on it; the copies that are too many come last. */
+enum { FEW_WORDS = 6, MANY_STEPS = 8 };
+
+KERNEL_INLINE void compact_few(const uint8_t *words, uint64_t keep, uint8_t *out, size_t width) {
+  UNROLLED for (size_t i = 0; i < FEW_WORDS; i++, keep &= keep - 1) {
+    size_t at = (size_t)__builtin_ctzll(keep | (uint64_t)1 << 63);
+    mini_store_uint(out + i * width, width, mini_load_uint(words + at * width, width));
+  }
 }
 
 KERNEL_INLINE void compact_words(const uint8_t *words, size_t count, const uint64_t *keep,
@@ -39,8 +45,15 @@ KERNEL_INLINE void compact_words(const uint8_t *words, size_t count, const uint6
   size_t lanes = COMPACTED_LANES(width);
   for (; count >= 64; count -= 64, keep++) {
     uint64_t word = *keep;
+    if (64 / lanes >= MANY_STEPS && ones(word) <= FEW_WORDS) {
+      if (word) compact_few(words, word, out, width);
+      out += ones(word) * width;
+      words += 64 * width;
+      continue;
+    }
     UNROLLED for (size_t lane = 0; lane < 64; lane += lanes, words += lanes * width) {
       uint64_t some = word >> lane & mini_low_bits(lanes);
+      if (lane * width % MINI_CACHE_LINE_BYTES == 0) mini_prefetch_output(out);
       compact_lanes(words, some, out, width);
       out += ones(some) * width;
     }

@@ -42,13 +42,17 @@ KERNEL void mask_expand(const void *bits, const uint64_t *places, size_t words, 
   }
 }
 
-MINI_INLINE void offsets_of_width(const uint64_t *lists, const uint64_t *items, size_t words,
-                                  uint64_t first, size_t width, uint8_t *out) {
+KERNEL_INLINE void offsets_of_width(const uint64_t *lists, const uint64_t *items, size_t words,
+                                    uint64_t first, size_t width, uint8_t *out) {
   for (size_t i = 0; i < words; i++) {
     uint64_t starts = lists[i];
     uint64_t inside = items[i];
     if (starts == UINT64_MAX && inside == 0) { /* the common word of a sparse column */
-      for (size_t j = 0; j < 64; j++) mini_store_uint(out + j * width, width, first);
+      vector same = (vector){0} + (width == 4 ? (uint32_t)first * (uint64_t)0x100000001 : first);
+      UNROLLED for (size_t at = 0; at < 64 * width; at += VECTOR_BYTES) {
+        if (at % MINI_CACHE_LINE_BYTES == 0) mini_prefetch_output(out + at);
+        store_vector(out + at, 0, same);
+      }
       out += 64 * width;
       continue;
     }
@@ -66,8 +70,8 @@ MINI_INLINE void offsets_of_width(const uint64_t *lists, const uint64_t *items, 
   }
 }
 
-KERNEL void mask_offsets(const uint64_t *lists, const uint64_t *items, size_t words, uint64_t first,
-                         size_t width, uint8_t *out) {
+KERNEL inline void mask_offsets(const uint64_t *lists, const uint64_t *items, size_t words,
+                                uint64_t first, size_t width, uint8_t *out) {
   if (width == 4) {
     offsets_of_width(lists, items, words, first, 4, out);
   } else {

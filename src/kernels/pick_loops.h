@@ -16,11 +16,29 @@ KERNEL size_t mask_positions(const uint64_t *mask, size_t words, uint32_t *out) 
   return count;
 }
 
+/* `size` is a constant. Left to itself, a compiler may copy in halves of its registers. */
+KERNEL_INLINE void copy_whole(uint8_t *out, const uint8_t *from, size_t size) {
+  if (size % VECTOR_BYTES) {
+    memcpy(out, from, size);
+    return;
+  }
+  UNROLLED for (size_t i = 0; i < size / VECTOR_BYTES; i++) {
+    store_vector(out, i, load_vector(from, i));
+  }
+}
+
 /* Each copy moves `copied` bytes, a constant that is at least `width`; slack takes the excess. */
 KERNEL_INLINE void gather_each(const uint8_t *restrict items, const uint32_t *restrict numbers,
                                size_t count, size_t width, size_t copied, uint8_t *restrict out) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; i++) memcpy(out + i * width, items + numbers[i] * width, copied);
+  size_t step = copied <= 8 ? 8 : copied <= 16 ? 4 : 2; /* at most a cache line, or two items */
+  size_t i = 0;
+  for (; count - i >= step; i += step) {
+    mini_prefetch_output(out + i * width);
+    UNROLLED for (size_t j = 0; j < step; j++) {
+      memcpy(out + (i + j) * width, items + numbers[i + j] * width, copied);
+    }
+  }
+  for (; i < count; i++) memcpy(out + i * width, items + numbers[i] * width, copied);
 }
 
 KERNEL void gather_fixed(const uint8_t *items, const uint32_t *numbers, size_t count, size_t width,
@@ -45,28 +63,34 @@ KERNEL void gather_fixed(const uint8_t *items, const uint32_t *numbers, size_t c
   }
 }
 
-/* Copies `step` bytes at a time; if `once`, no string is longer than that. */
-KERNEL_INLINE uint64_t gather_in_steps(const mini_string_gather *job, size_t width, size_t step,
-                                       bool once) {
-  const uint8_t *restrict offsets = job->offsets;
-  const uint8_t *restrict bytes = job->bytes;
-  const uint32_t *restrict numbers = job->numbers;
-  uint8_t *restrict ends = job->ends;
-  uint8_t *restrict data = job->data;
-  uint64_t size = job->size;
-  size_t count = job->count;
-#pragma GCC unroll 2
-  for (size_t i = 0; i < count; i++) {
-    uint64_t start = mini_load_uint(offsets + numbers[i] * width, width);
-    uint64_t length = mini_load_uint(offsets + numbers[i] * width + width, width) - start;
-    memcpy(data + size, bytes + start, step);
-    for (uint64_t done = step; !once && done < length; done += step) {
-      memcpy(data + size + done, bytes + start + done, step);
-    }
-    size += length;
-    mini_store_uint(ends + i * width, width, size);
+/* Copies string `i` of the job, `step` bytes at a time; if `once`, it is no longer than that. */
+KERNEL_INLINE void gather_string(mini_string_gather *job, size_t i, size_t width, size_t step,
+                                 bool once) {
+  const uint8_t *offsets = job->offsets + job->numbers[i] * width;
+  uint64_t start = mini_load_uint(offsets, width);
+  uint64_t length = mini_load_uint(offsets + width, width) - start;
+  uint8_t *out = job->data + job->size;
+  copy_whole(out, job->bytes + start, step);
+  for (uint64_t done = step; !once && done < length; done += step) {
+    mini_prefetch_output(out + done);
+    copy_whole(out + done, job->bytes + start + done, step);
   }
-  return size;
+  job->size += length;
+  mini_store_uint(job->ends + i * width, width, job->size);
+}
+
+KERNEL_INLINE uint64_t gather_in_steps(const mini_string_gather *given, size_t width, size_t step,
+                                       bool once) {
+  enum { AT_ONCE = 4 };
+  mini_string_gather job = *given; /* which no store can change, so it stays in registers */
+  size_t i = 0;
+  for (; job.count - i >= AT_ONCE; i += AT_ONCE) {
+    mini_prefetch_output(job.data + job.size);
+    mini_prefetch_output(job.ends + i * width);
+    UNROLLED for (size_t j = 0; j < AT_ONCE; j++) gather_string(&job, i + j, width, step, once);
+  }
+  for (; i < job.count; i++) gather_string(&job, i, width, step, once);
+  return job.size;
 }
 
 KERNEL_INLINE uint64_t gather_of_width(const mini_string_gather *job, size_t width) {
@@ -88,6 +112,7 @@ KERNEL_INLINE bool views_of_width(const uint8_t *restrict offsets, const uint8_t
                                                    255, 255, 255, 255, 255, 255};
   uint64_t any_long = 0;
   for (size_t i = 0; i < count; i++, views += 16) {
+    mini_prefetch_output(views);
     uint64_t start = mini_load_uint(offsets + i * width, width);
     uint64_t length = mini_load_uint(offsets + (i + 1) * width, width) - start;
     uint64_t is_long = -(uint64_t)(length > INLINE_BYTES);

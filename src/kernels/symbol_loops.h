@@ -28,8 +28,10 @@ KERNEL size_t expand_symbols(const mini_symbols *symbols, const uint16_t *tokens
                              uint16_t *starts, uint8_t *out) {
   size_t size = 0;
   size_t at = 0;
-  for (; count - at >= TOKENS_AT_ONCE; at += TOKENS_AT_ONCE)
+  for (; count - at >= TOKENS_AT_ONCE; at += TOKENS_AT_ONCE) {
+    mini_prefetch_output(out + size);
     size = expand_tokens(symbols, tokens, starts, at, TOKENS_AT_ONCE, out, size);
+  }
   for (; at < count; at++) size = expand_tokens(symbols, tokens, starts, at, 1, out, size);
   starts[count] = (uint16_t)size;
   return size;

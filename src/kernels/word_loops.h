@@ -59,6 +59,7 @@ enum { COUNTED_AT_ONCE = 224 };
       uint##N##_t word = mini_load##N(words + run * ((N) / 8));                                    \
       uint8_t *end = out + (size_t)lengths[run] * ((N) / 8);                                       \
       do {                                                                                         \
+        mini_prefetch_output(out);                                                                 \
         for (size_t at = 0; at < MINI_SLACK; at += (N) / 8) mini_store##N(out + at, word);         \
         out += MINI_SLACK;                                                                         \
       } while (out < end);                                                                         \

@@ -11,19 +11,27 @@
 
 #include "base/error.h"
 
-enum { BLOCK_WORDS = 64, BLOCK_ENTRIES = 64 * BLOCK_WORDS };
+enum { BLOCK_WORDS = 64, BLOCK_ENTRIES = 64 * BLOCK_WORDS, KEPT_MASKS = 4 };
 
 typedef struct mask {
   uint64_t words[BLOCK_WORDS + 1];
 } mask;
 
+/* One kind of levels of a block. Neighbouring layers ask the same questions of them, so the last
+ * answers are kept, each in the place that its constant names. */
+typedef struct level_masks {
+  const uint16_t *values; /* NULL for all zeros */
+  uint16_t highest;
+  int32_t asked[KEPT_MASKS]; /* -1 for none */
+  mask answers[KEPT_MASKS];
+} level_masks;
+
 typedef struct block {
   mini_workspace *work;
-  const uint16_t *rep;
-  const uint16_t *def;
+  level_masks *rep;
+  level_masks *def;
   size_t count;
   size_t words;
-  uint16_t max_def;
 } block;
 
 static bool owns_parent(const mini_array *array) {
@@ -43,16 +51,21 @@ static void set_all(const block *self, mask *out) {
   for (size_t i = 0; i < self->words; i++) out->words[i] = whole_word(self, i);
 }
 
-static void at_most(const block *self, const uint16_t *levels, uint16_t most, mask *out) {
-  if (levels) {
-    self->work->kernels->levels_at_most(levels, self->count, most, out->words);
-  } else {
+static void at_most(const block *self, level_masks *kind, uint16_t most, mask *out) {
+  if (!kind->values || most >= kind->highest) {
     set_all(self, out);
+    return;
   }
+  size_t place = most % KEPT_MASKS;
+  uint64_t *answer = kind->answers[place].words;
+  if (kind->asked[place] != most)
+    self->work->kernels->levels_at_most(kind->values, self->count, most, answer);
+  kind->asked[place] = most;
+  memcpy(out->words, answer, self->words * sizeof *answer);
 }
 
 static void def_at_most(const block *self, uint16_t most, mask *out) {
-  at_most(self, most < self->max_def ? self->def : NULL, most, out);
+  at_most(self, self->def, most, out);
 }
 
 static uint64_t count_of(const block *self, const mask *bits) {
@@ -111,7 +124,7 @@ static mini_status append_validity(const block *self, const mini_layer *layer, c
 static mini_status append_slots(const block *self, const mini_layer *layer, const mask *slots,
                                 mini_array *array) {
   uint64_t count = count_of(self, slots);
-  if (layer->reach - layer->base == (layer->empty_code != 0) || !self->def) {
+  if (layer->reach - layer->base == (layer->empty_code != 0) || !self->def->values) {
     return mini_validity_append(&array->validity, NULL, 0, count);
   }
   mask valid;
@@ -164,8 +177,6 @@ static void find_slots(const block *self, const mini_layer *layer, const mask *c
 
 static mini_status unshred_block(const block *self, const mini_nesting *nesting,
                                  mini_array *array) {
-  MINI_TRY(mini_levels_check(self->work, self->rep, self->count, nesting->max_rep, "repetition"));
-  MINI_TRY(mini_levels_check(self->work, self->def, self->count, nesting->max_def, "definition"));
   const mini_layer *layer = nesting->layers;
   mask first_elements;
   mask *counted = NULL;
@@ -196,17 +207,26 @@ static mini_status unshred_block(const block *self, const mini_nesting *nesting,
   return MINI_OK;
 }
 
+static mini_status load_levels(const block *self, const uint16_t *values, uint16_t highest,
+                               const char *which, level_masks *out) {
+  out->values = values;
+  out->highest = highest;
+  for (size_t i = 0; i < KEPT_MASKS; i++) out->asked[i] = -1;
+  return mini_levels_check(self->work, values, self->count, highest, which);
+}
+
 mini_status mini_unshred(mini_workspace *work, const mini_nesting *nesting, const uint16_t *rep,
                          const uint16_t *def, uint64_t count, mini_array *leaf) {
   MINI_TRY(mini_workspace_spend(work, count));
   if (!rep && !def && !owns_parent(leaf))
     return mini_validity_append(&leaf->validity, NULL, 0, count);
-  block self = {.work = work, .max_def = nesting->max_def};
+  level_masks both[2];
+  block self = {.work = work, .rep = &both[0], .def = &both[1]};
   for (uint64_t done = 0; done < count; done += BLOCK_ENTRIES) {
-    self.rep = rep ? rep + done : NULL;
-    self.def = def ? def + done : NULL;
     self.count = mini_min(BLOCK_ENTRIES, count - done);
     self.words = mini_ceil_div(self.count, 64);
+    MINI_TRY(load_levels(&self, rep ? rep + done : NULL, nesting->max_rep, "repetition", self.rep));
+    MINI_TRY(load_levels(&self, def ? def + done : NULL, nesting->max_def, "definition", self.def));
     MINI_TRY(unshred_block(&self, nesting, leaf));
   }
   return MINI_OK;

@@ -22,7 +22,7 @@ static void gives_the_published_values(void **state) {
   }
 }
 
-/* Long enough for two full rounds of three streams, so every folding constant is used. */
+/* Long enough for more than a full round of each method, so every folding constant is used. */
 static void follows_the_definition_at_every_size(void **state) {
   (void)state;
   uint8_t bytes[6400];
