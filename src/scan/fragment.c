@@ -129,9 +129,15 @@ mini_status mini_fragment_open(mini_driver *driver, mini_fragment_unit *fragment
   fragment->uncut.stop = mini_rows_span(fragment->rows).stop;
   fragment->local = true;
   judge_passing(driver, fragment);
+  fragment->shared_rows = UINT64_MAX;
   MINI_TRY(weigh_operands(driver, fragment));
   if (driver->delivery == MINI_DELIVER_COUNT) return MINI_OK;
   MINI_TRY(weigh(driver, fragment, fragment->open->assemblies, &fragment->output_size));
+  /* A take that goes straight to the host is promised in one batch. */
+  if (!driver->sizing.is_take || driver->delivery == MINI_DELIVER_ARRAYS) {
+    fragment->shared_rows =
+        mini_sizing_shared_rows(&driver->sizing, mini_output_of(fragment), driver->selected);
+  }
   return list_steps(fragment);
 }
 

@@ -15,6 +15,11 @@ enum {
   BUDGET_BYTES_PER_ARRAY = 4096, /* what is reserved and never filled */
   STEEP_CUT = 16,
 
+  /* Batches that are cut smaller for the sake of threads. With more of them, less time is lost at
+   * the end of a call, where one thread may have the last one alone. */
+  SHARED_BATCHES_PER_THREAD = 8,
+  LEAST_SHARED_PART_BYTES = 512 * KIB,
+
   /* Batches under way. Threads work only inside a call, and idle while it ends and the next begins,
    * so a call decodes more batches as the scan goes on. More would leave the CPU's cache before the
    * host saw them. */
@@ -101,6 +106,28 @@ uint64_t mini_sizing_batch_rows(const mini_sizing *sizing, mini_row_size size) {
   double row_bytes = sizing->decoded_row_bytes > 0 ? sizing->decoded_row_bytes : size.decoded;
   return mini_rows_that_fit(row_bytes, sizing->target_bytes, 1,
                             mini_min(sizing->batch_rows, sizing->batch_cap));
+}
+
+uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly *output,
+                                 uint64_t rows) {
+  double heaviest = 0;
+  double total = 0;
+  for (uint32_t r = 0; r < output->reader_count; r++) {
+    const mini_reader *reader = &output->readers[r];
+    for (const mini_part *part = reader->parts; part < reader->parts + reader->part_count; part++) {
+      total += part->row_size.decoded;
+      if (part->row_size.decoded > heaviest) heaviest = part->row_size.decoded;
+    }
+  }
+  if (heaviest * sizing->threads <= total || heaviest * (double)rows < 2 * LEAST_SHARED_PART_BYTES)
+    return UINT64_MAX;
+  return mini_max(mini_ceil_div(rows, (uint64_t)sizing->threads * SHARED_BATCHES_PER_THREAD),
+                  mini_rows_that_fit(heaviest, LEAST_SHARED_PART_BYTES, 1, rows));
+}
+
+void mini_sizing_share_by_batches(mini_sizing *sizing) {
+  uint64_t wanted = mini_min((uint64_t)sizing->threads * SHARED_BATCHES_PER_THREAD, MOST_LOOKAHEAD);
+  if (!sizing->starts_small) sizing->lookahead = (uint32_t)mini_max(sizing->lookahead, wanted);
 }
 
 /* What a small start has grown to from `first`. */

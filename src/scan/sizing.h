@@ -38,6 +38,15 @@ uint64_t mini_sizing_batch_rows(const mini_sizing *sizing, mini_row_size size);
 uint64_t mini_sizing_window_rows(const mini_sizing *sizing, mini_row_size size, bool local,
                                  bool tested, uint64_t batch_rows);
 
+/* Threads share a batch by its parts, so a part that outweighs the rest leaves some of them idle.
+ * This gives the rows for a batch that let them share a read of `rows` by its batches instead, or
+ * UINT64_MAX if there is no need. */
+uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly *output,
+                                 uint64_t rows);
+
+/* Batches are being cut that small, so more of them may be under way. */
+void mini_sizing_share_by_batches(mini_sizing *sizing);
+
 /* The most that the next window should fetch in a round. */
 uint64_t mini_sizing_fetch_bytes(const mini_sizing *sizing);
 

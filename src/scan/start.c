@@ -158,7 +158,19 @@ static mini_status check_keys(const mini_table *table, const uint64_t *keys, siz
   return MINI_OK;
 }
 
-/* Ascending rows of one fragment come from the driver as they are wanted. Others are gathered. */
+/* Whether threads gain more by decoding some rows of a lone file in pieces than joining those
+ * costs. A failure is left for the read itself to meet. */
+static bool wants_pieces(const mini_driver *driver, uint64_t count) {
+  if (!driver->table->file || driver->sizing.threads == 1 || driver->sizing.memory_limit)
+    return false;
+  mini_assembly *output = mini_file_table_fragment(driver->table)->assemblies;
+  mini_row_size size = {0, 0};
+  return mini_reader_estimate(output->readers, driver->context, &size) == MINI_OK &&
+         mini_sizing_shared_rows(&driver->sizing, output, count) < count;
+}
+
+/* Ascending rows of one fragment can come from the driver as they are wanted. Others are gathered.
+ */
 static mini_status select_take(mini_scan *scan, const uint64_t *keys, size_t count,
                                const mini_read_options *options, mini_error *err) {
   mini_driver *driver = &scan->driver;
@@ -167,7 +179,8 @@ static mini_status select_take(mini_scan *scan, const uint64_t *keys, size_t cou
   mini_range kept = apply_quota(quota_of(options), count);
   count = mini_range_size(kept);
   if (count) keys += kept.start;
-  if (count <= 1 || (ascending && driver->table->fragment_count == 1)) {
+  if (count <= 1 ||
+      (ascending && driver->table->fragment_count == 1 && !wants_pieces(driver, count))) {
     driver->merges_dictionaries = true;
     MINI_TRY(mini_sort_keys(keys, count, &scan->runs));
     select_keys(scan, mini_rows_in(&scan->runs), (mini_quota){0, count});

@@ -71,6 +71,7 @@ typedef struct mini_fragment_unit {
   bool blocks_in_background; /* one of them has a blocking source that is thread-safe */
   bool passing; /* so much of it is read that its pages are not worth keeping: page/cache.h */
   mini_row_size output_size;
+  uint64_t shared_rows; /* most in a batch, if threads are to share it: mini_sizing_shared_rows() */
   mini_row_size operand_size; /* all together */
   float *operand_costs;
   mini_step *steps;

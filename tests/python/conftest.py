@@ -170,6 +170,7 @@ def s3(loopback_only):
     """An S3 server on loopback, with the bucket `bucket`. It is also the default endpoint meanwhile."""
     import boto3
     from moto.moto_server.werkzeug_app import create_backend_app
+    from s3fs import S3FileSystem
     from werkzeug.serving import make_server
 
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
@@ -186,6 +187,7 @@ def s3(loopback_only):
         patch.setenv("AWS_ENDPOINT_URL", endpoint)
         boto3.client("s3", endpoint_url=endpoint).create_bucket(Bucket="bucket")
         yield S3(endpoint, requests)
+    S3FileSystem.clear_instance_cache()  # or the next module's "s3://" paths would come to this server
 
 
 @pytest.fixture(scope="module")
