@@ -92,13 +92,17 @@ mini_status mini_dictionary_look_up(const mini_workspace *work, const mini_dicti
   _Alignas(64) uint32_t numbers[MINI_GROUP + MINI_SLACK / sizeof(uint32_t)];
   bool keys = out->field->kind == MINI_KIND_DICTIONARY;
   uint64_t limit = mini_min(items->length, keys ? mini_field_key_capacity(out->field) : UINT64_MAX);
+  uint8_t *bytes;
+  if (keys && out->field->width == sizeof *numbers) { /* as for views */
+    MINI_TRY(mini_flat_extend(out, count, &bytes));
+    return mini_dictionary_check(work, indices, width, count, limit, (uint32_t *)bytes);
+  }
   MINI_TRY(mini_dictionary_check(work, indices, width, count, limit, numbers));
   if (!keys) {
     mini_items from = {items->data.data, items->offsets.data, dictionary->shortest,
                        dictionary->longest};
     return mini_gather(work, &from, numbers, count, out);
   }
-  uint8_t *bytes;
   MINI_TRY(mini_flat_extend(out, count, &bytes));
   work->kernels->narrow(numbers, count, out->field->width, bytes);
   return MINI_OK;

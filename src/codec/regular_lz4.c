@@ -20,6 +20,8 @@
  *   size | last value */
 #include "codec/regular_lz4.h"
 
+#include "kernels/kernels.h"
+
 enum { HEAD_BYTES = 6, FEWEST_VALUES = 3, LONG = 15, SHORTEST_MATCH = 4 };
 
 typedef struct shape {
@@ -173,6 +175,7 @@ MINI_INLINE void read_values(const mini_regular *block, uint64_t start, const ui
   for (uint64_t i = 0; i < count; i++) {
     pair value = {mini_load64(lows + (positions ? positions[i] : i) * step), 0};
     value = (value & low) | high;
+    if (i % 2 == 0) mini_prefetch_output(out + i * width);
     memcpy(out + i * width, &value, sizeof value);
     if (width > sizeof value) memcpy(out + i * width + sizeof value, &first[1], sizeof value);
   }

@@ -1,7 +1,7 @@
 """What reads give: a scan that has yet to run, and batches that are decoded."""
 
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
@@ -263,6 +263,15 @@ class Scan(_Result):
         while batch := cursor.decode(1):
             yield Batch(batch, self._source._origin_of(batch))
             del batch  # or it would count against a memory limit while the next is decoded
+
+    def _groups(self, counts: Iterable[int]) -> Iterator[Batches]:
+        """The batches, several at a time. `counts` gives the most in each group, and is endless."""
+        cursor = self._cursor()
+        for count in counts:
+            if not (batches := cursor.decode(count)):
+                return
+            yield Batches(batches, self._source._origin_of(batches))
+            del batches
 
     def __reduce__(self) -> tuple[Callable[..., "Scan"], tuple[Scannable, Query]]:
         return Scan, (self._source, self._query)

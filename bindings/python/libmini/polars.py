@@ -6,7 +6,6 @@ late = libmini.polars.scan("flights").filter(pl.col("delay") > 120).select("orig
 import os
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -17,7 +16,7 @@ from ._errors import InvalidArgumentError
 from ._file import File, Source, open
 from ._polars_filter import translate
 from ._pushdown import EVERYTHING, Target, filter_of
-from ._results import Scan
+from ._results import Batches, Scan
 from ._schema import leaves, quote
 from ._storage import is_obstore, kind_of, locate, unwrap
 
@@ -71,8 +70,9 @@ def _frames(
         filter=filter_of(term, unordered_nan=False),
         views=True,
     )
-    for frame in _grouped(batches, _most_batches(source, batches)):
+    for frame in map(Batches.to_polars, batches._groups(_growing(_most_batches(source, batches)))):
         yield frame if term.exact or predicate is None else frame.filter(predicate)
+        del frame  # or it would be held while the next is decoded
 
 
 def _most_batches(source: File | Dataset, batches: Scan) -> int:
@@ -83,10 +83,9 @@ def _most_batches(source: File | Dataset, batches: Scan) -> int:
     return max(1, _MOST_BATCHES * _NARROW_FIELDS // max(fields, _NARROW_FIELDS))
 
 
-def _grouped(batches: Scan, most: int) -> Iterator[pl.DataFrame]:
-    """Frames with a chunk for each batch. The first are small, since Polars may want only a few rows."""
-    rest, count = iter(batches), 1
-    while frames := [batch.to_polars() for batch in islice(rest, count)]:
-        yield pl.concat(frames, rechunk=False)
-        del frames  # or they would be held while the next are decoded
+def _growing(most: int) -> Iterator[int]:
+    """The batches in each frame. The first frames are small, since Polars may want only a few rows."""
+    count = 1
+    while True:
+        yield count
         count = min(count * 4, most)
