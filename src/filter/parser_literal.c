@@ -1,6 +1,7 @@
 /* Literals, casts and lists. A list's values become no terms, since there may be millions. */
 #include "filter/parser.h"
 #include "filter/sql_type.h"
+#include "filter/temporal.h"
 
 static mini_status parse_parameter(mini_parser *p, bool may_be_negative, int32_t *out) {
   bool negative = may_be_negative && mini_parser_sees(p, "-");
@@ -83,13 +84,42 @@ static mini_status parse_text(mini_parser *p, mini_literal *out) {
   return mini_parser_advance(p);
 }
 
-/* date '2024-02-29', decimal(5,2) '1.50' */
+/* Whether an amount comes next, with its unit after it. */
+static bool sees_amount(const mini_parser *p) {
+  if (p->token.kind != MINI_TOKEN_STRING && p->token.kind != MINI_TOKEN_NUMBER) return false;
+  mini_token unit = mini_parser_peek(p);
+  return unit.kind == MINI_TOKEN_WORD && mini_is_interval_unit(unit.text);
+}
+
+/* Reads '90' minute, or 90 minutes, as the string '90 minutes'. */
+static mini_status parse_amount(mini_parser *p, mini_literal *out) {
+  mini_bytes amount = p->token.text;
+  if (p->token.kind == MINI_TOKEN_STRING)
+    MINI_TRY(mini_token_content(&p->token, p->arena, &amount, p->err));
+  MINI_TRY(mini_parser_advance(p));
+  mini_bytes unit = p->token.text;
+  size_t size = amount.size + 1 + unit.size;
+  uint8_t *text = mini_arena_array(p->arena, size + 1, 1);
+  if (!text) return mini_arena_failure(p->arena);
+  memcpy(text, amount.data, amount.size);
+  text[amount.size] = ' ';
+  memcpy(text + amount.size + 1, unit.data, unit.size);
+  *out = (mini_literal){.type = MINI_TYPE_STRING, .text = {text, size}};
+  return mini_parser_advance(p);
+}
+
+/* date '2024-02-29', decimal(5,2) '1.50', interval '1' hour */
 static mini_status parse_typed(mini_parser *p, mini_literal *out) {
   mini_sql_type cast = {.type = MINI_TYPE_NULL};
   MINI_TRY(parse_type(p, &cast));
   uint32_t position = p->token.position;
-  if (p->token.kind != MINI_TOKEN_STRING) return mini_parser_unexpected(p, "text in single quotes");
-  MINI_TRY(parse_text(p, out));
+  if (cast.type == MINI_TYPE_DURATION && sees_amount(p)) {
+    MINI_TRY(parse_amount(p, out));
+  } else if (p->token.kind == MINI_TOKEN_STRING) {
+    MINI_TRY(parse_text(p, out));
+  } else {
+    return mini_parser_unexpected(p, "text in single quotes");
+  }
   return apply_cast(p, &cast, position, out);
 }
 
@@ -115,6 +145,7 @@ static bool sees_type(const mini_parser *p) {
   ahead.err = &ignored;
   if (mini_parser_advance(&ahead) != MINI_OK) return false;
   if (mini_parser_sees(&ahead, "(")) return mini_parser_peek(&ahead).kind == MINI_TOKEN_NUMBER;
+  if (cast.type == MINI_TYPE_DURATION && sees_amount(&ahead)) return true;
   return ahead.token.kind == MINI_TOKEN_STRING || ahead.token.kind == MINI_TOKEN_DOUBLE_QUOTED ||
          is_zone_clause(&ahead.token, &cast);
 }

@@ -122,6 +122,11 @@ static bool parse_timestamp(mini_bytes text, mini_literal *out) {
   return true;
 }
 
+static mini_bytes singular(mini_bytes word) {
+  if (word.size > 0 && mini_lower(word.data[word.size - 1]) == 's') word.size--;
+  return word;
+}
+
 /* 0 if `name` is no unit. */
 static mini_int128 unit_named(mini_bytes name) {
   static const struct {
@@ -130,11 +135,19 @@ static mini_int128 unit_named(mini_bytes name) {
   } units[] = {{"day", 86400000000000}, {"hour", 3600000000000},  {"minute", 60000000000},
                {"second", 1000000000},  {"millisecond", 1000000}, {"microsecond", 1000},
                {"nanosecond", 1}};
-  if (name.size > 0 && mini_lower(name.data[name.size - 1]) == 's') name.size--;
   for (size_t i = 0; i < MINI_COUNT_OF(units); i++) {
-    if (mini_is_word(name, units[i].name)) return (mini_int128)units[i].nanoseconds * 1000000000;
+    if (mini_is_word(singular(name), units[i].name))
+      return (mini_int128)units[i].nanoseconds * 1000000000;
   }
   return 0;
+}
+
+bool mini_is_interval_unit(mini_bytes word) {
+  static const char longer[][8] = {"week", "month", "quarter", "year"};
+  for (size_t i = 0; i < MINI_COUNT_OF(longer); i++) {
+    if (mini_is_word(singular(word), longer[i])) return true;
+  }
+  return unit_named(word) != 0;
 }
 
 static bool parse_duration(mini_bytes text, mini_int128 *out) {
@@ -164,7 +177,7 @@ mini_status mini_temporal_parse(mini_bytes text, mini_type wanted, mini_literal 
   out->type = (uint8_t)wanted;
   if (wanted == MINI_TYPE_DURATION) {
     if (parse_duration(rest, &out->time)) return MINI_OK;
-    example = "duration, such as '90 seconds' or '1.5 days'";
+    example = "duration, such as '90 seconds' or '1.5 days', in one unit up to days";
   } else if (wanted == MINI_TYPE_TIME) {
     if (take_time(&rest, &out->time) && rest.size == 0) return MINI_OK;
     example = "time of day, such as '23:59:59.5'";

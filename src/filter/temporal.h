@@ -15,6 +15,9 @@ enum { MINI_DAY_SECONDS = 86400 };
 mini_status mini_temporal_parse(mini_bytes text, mini_type wanted, mini_literal *out,
                                 mini_error *err);
 
+/* Whether the word is a unit of SQL's intervals, be it one that a duration has or not. */
+bool mini_is_interval_unit(mini_bytes word);
+
 /* The seconds by which a zone is ahead of UTC, if it is UTC or a fixed offset. */
 bool mini_zone_offset(mini_bytes zone, int32_t *seconds);
 

@@ -176,6 +176,8 @@ static void bad_filters_name_their_cause(void **state) {
       {"at = '2024-02-29 12:00Z'", BAD, "both need a zone"},
       {"tokyo > '2024-02-29'", BAD, "Asia/Tokyo, whose rules are not known here"},
       {"at = east", BAD, "type mismatch"},
+      {"took > interval '1' month", BAD, "position 17: '1 month' is not a valid duration"},
+      {"took > interval 2 years", BAD, "in one unit up to days"},
       {"id = 'abc'", BAD, "not a valid UUID"},
       {"i = CAST(1.5 AS int)", BAD, "position 5: the cast to int would change the value 1.5"},
       {"i = CAST(128 AS tinyint)", BAD, "would change"},

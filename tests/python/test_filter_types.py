@@ -58,6 +58,8 @@ def rows_of(source, condition, **options):
         ("days > '2024-01-01'", [0, 3]),
         ("millis = days", [0, 2, 3]),
         ("took > interval '1 minute'", [0, 3]),
+        ("took > interval '1' minute AND took < INTERVAL 2 DAYS", [0]),
+        ("took IN (interval 1.5 minutes, interval '48' hour) OR took < interval '-1' second", [0, 3]),
         ("holes IS NULL", [1, 3]),
         ("holes != 'a'", [2]),
         ("ranked IN ('high')", [2]),
