@@ -103,7 +103,14 @@ static mini_status create_object(void *state, const mini_create_request *request
   local_store *store = state;
   int folder = -1;
   const char *name = NULL;
-  MINI_TRY(mini_local_open_parent(&store->root, request->path, true, &folder, &name, err));
+  mini_status status =
+      mini_local_open_parent(&store->root, request->path, true, &folder, &name, err);
+  struct stat root;
+  if (status != MINI_OK && stat(store->root.path, &root) == 0 && S_ISREG(root.st_mode)) {
+    return mini_fail_system(err, ENOTDIR, "'%.400s' is a single file, and cannot become a dataset",
+                            store->root.path);
+  }
+  MINI_TRY(status);
   uint32_t flags = (request->flags & MINI_CREATE_NO_SYNC ? 0 : MINI_SINK_SYNC) |
                    (request->flags & MINI_CREATE_IF_ABSENT ? MINI_STAGE_IF_ABSENT : 0);
   return mini_sink_in_folder(store->arena.context, folder, name, flags, out, err);

@@ -326,3 +326,16 @@ def test_statistics_cover_every_fragment(tmp_path, is_remote):
     assert summary("m") == ("m", 102, 3, 0, 0, 98, False)
     ds = ds.append(pa.table({"m": [1000]}), statistics=False)
     assert ds.statistics("m") is None
+
+
+def test_an_iterable_of_no_batches_changes_nothing(tmp_path):
+    dataset = libmini.write_dataset(tmp_path / "d", pa.table({"key": [1]}))
+    assert dataset.append(iter([])).version == dataset.upsert([], on="key").version == 1
+
+
+@pytest.mark.parametrize("mode", ["create", "append", "overwrite"])
+def test_a_file_does_not_become_a_dataset(tmp_path, mode):
+    libmini.write(tmp_path / "f", pa.table({"key": [1]}))
+    with pytest.raises(libmini.InputOutputError, match="is a single file"):
+        libmini.write_dataset(tmp_path / "f", pa.table({"key": [2, 3]}), mode)
+    assert libmini.open(tmp_path / "f").num_rows == 1

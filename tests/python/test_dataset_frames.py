@@ -83,6 +83,106 @@ def test_new_columns_from_a_sorted_frame_are_not_misplaced(path):
     assert dataset.add_columns(ranked.sort_index()).scan().to_pandas()["rank"].tolist() == [0, 2, 1]
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index([9, 7, 8], name="id"),
+        pd.RangeIndex(10, 13, name="id"),
+        pd.Index([9, 7, 8]),
+        pd.Index(["c", None, "a"]),
+        pd.date_range("2024", periods=3, tz="Asia/Tokyo"),
+        pd.CategoricalIndex(["b", "a", "c"], name="kind"),
+        pd.MultiIndex.from_arrays([[1, 1, 1], list("cab")], names=["id", None]),
+    ],
+)
+def test_new_columns_must_have_the_stored_index(path, index):
+    frame = pd.DataFrame({"score": [5, 9, 7]}, index)
+    dataset = libmini.write_dataset(path, frame)
+    double = (frame * 2).set_axis(["double"], axis=1)
+    for misplaced in (double.sort_values("double"), [double[1:], double[:1]], [double, double]):
+        with pytest.raises(libmini.InvalidArgumentError, match="reindex"):
+            dataset.add_columns(misplaced)
+    dataset = dataset.add_columns([double[:1], double[1:]]).add_columns(frame["score"].rename("same"))
+    dataset = dataset.add_columns(pd.DataFrame({"row": range(3)}))
+    expected = frame.assign(double=[10, 18, 14], same=[5, 9, 7], row=range(3))
+    pd.testing.assert_frame_equal(dataset.scan().to_pandas(), expected, check_freq=False)
+
+
+DESCRIBED = pd.DataFrame(
+    {
+        "tokyo": pd.date_range("2024", periods=2, tz="Asia/Tokyo"),
+        "naïve": pd.date_range("2024", periods=2),
+        'a "month"': pd.period_range("2024", periods=2, freq="M"),
+        "n": [1, 2],
+        "flag": pd.array([True, None], "boolean"),
+    },
+    index=pd.Index([5, 3], name="id"),
+)
+
+
+def assert_all_read(dataset, path, expected):
+    libmini.write(path + ".copy", dataset)
+    for frame in (
+        dataset.scan().to_pandas(),
+        dataset.scan().to_arrow().to_pandas(),
+        libmini.open(path + ".copy").scan().to_pandas(),
+        lance.dataset(path).to_table().to_pandas(),
+    ):
+        pd.testing.assert_frame_equal(frame, expected)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"tokyo": "naïve", "naïve": "tokyo"},
+        {"n": 'a "month"', 'a "month"': "月\\"},
+        {"id": "key"},
+        {"id": "n", "n": "id", "flag": "other"},
+    ],
+    ids=str,
+)
+def test_a_renamed_column_keeps_its_dtype_and_its_place_in_the_index(path, names):
+    dataset = libmini.write_dataset(path, DESCRIBED).rename_columns(names)
+    assert_all_read(dataset, path, DESCRIBED.rename(columns=names).rename_axis(names.get("id", "id")))
+
+
+def test_a_dropped_column_leaves_nothing_to_one_that_takes_its_name(path):
+    new = {'a "month"': [5, 6], "id": ["x", "y"]}
+    dataset = libmini.write_dataset(path, DESCRIBED).drop_columns(new).add_columns(pa.table(new))
+    assert_all_read(dataset, path, DESCRIBED.drop(columns='a "month"').reset_index(drop=True).assign(**new))
+
+
+def test_a_numbered_column_can_be_given_a_name(path):
+    dataset = libmini.write_dataset(path, pd.DataFrame([[1, 2, 3]])).drop_columns("2")
+    assert_all_read(dataset, path, pd.DataFrame([[1, 2]]))
+    assert_all_read(dataset.rename_columns({"0": "x"}), path, pd.DataFrame({"x": [1], "1": [2]}))
+
+
+@pytest.mark.parametrize(
+    ("note", "edited"),
+    [
+        ("", ""),
+        ('["a"]', '["a"]'),
+        ('{"columns": ["a"', '{"columns": ["a"'),
+        ('{"columns": 1, "other": ["a"]}', '{"columns":1,"other":["a"],"column_indexes":[]}'),
+        (
+            '{"columns": [[], {}, {"field_name": 1}, "gone" , "a"]}',
+            '{"columns":[[],{},{"field_name": 1},"b"],"column_indexes":[]}',
+        ),
+    ],
+)
+def test_odd_metadata_does_not_stop_a_rename(path, note, edited):
+    dataset = libmini.write_dataset(path, pa.table({"a": [1]}, metadata={"pandas": note, "mine": "a"}))
+    assert dataset.rename_columns({"a": "b"}).metadata == {"pandas": edited, "mine": "a"}
+
+
+def test_metadata_that_lance_has_outdated_is_passed_over(path):
+    libmini.write_dataset(path, DESCRIBED).drop_columns(["tokyo", "naïve", "flag"])
+    lance.dataset(path).drop_columns(['a "month"'])
+    lance.dataset(path).alter_columns({"path": "n", "name": 'a "month"'})
+    assert libmini.dataset(path).scan().to_pandas()['a "month"'].to_dict() == {5: 1, 3: 2}
+
+
 def test_a_column_that_takes_another_s_name_keeps_its_own_type(path):
     numbers = pd.array([1, None], "Int64")
     dataset = libmini.write_dataset(path, pd.DataFrame({"a": numbers, "b": ["x", "y"], "c": numbers}))

@@ -101,8 +101,11 @@ def map_frames(data: Any, change: Callable[[Any], Any]) -> Any:
     return (map_frames(item, change) for item in _items(data))
 
 
-def with_schema(data: Any) -> tuple[ArrowSchema, Data]:
-    """The schema of `data`, and what to write in its place, since looking may use some of it up."""
+def with_schema(data: Any, if_empty: ArrowSchema | None = None) -> tuple[ArrowSchema, Data]:
+    """The schema of `data`, and what to write in its place, since looking may use some of it up.
+
+    `if_empty` is the schema of an iterable that has no batch.
+    """
     data = _started(data)
     if _is_better_iterated(data):
         return data.schema, data
@@ -115,6 +118,8 @@ def with_schema(data: Any) -> tuple[ArrowSchema, Data]:
     for item in rest:
         found, first = with_schema(item)
         return found, chain([first], rest)
+    if if_empty is not None:
+        return if_empty, []
     raise InvalidArgumentError("there is no batch to take a schema from; give an empty table, or a schema")
 
 
@@ -149,14 +154,14 @@ def _mismatch(found: Any, first: Any) -> InvalidArgumentError:
 
 
 @contextmanager
-def as_stream(data: Any) -> Iterator[object]:
+def as_stream(data: Any, if_empty: ArrowSchema | None = None) -> Iterator[object]:
     """All of `data` as one stream's capsule. An exception from an iterable comes out as itself."""
     data = _started(data)
     if hasattr(data, "__arrow_c_stream__"):
         yield data.__arrow_c_stream__()
         return
     arrow = need("pyarrow", "joining an iterable of batches")
-    found, data = with_schema(data)
+    found, data = with_schema(data, if_empty)
     schema, failures = arrow.schema(found), []
 
     def batches() -> Iterator[Any]:

@@ -292,9 +292,16 @@ class Dataset(Table[_native.Dataset]):
     def _commit_rows(self, op: _Operation, data: Data, names: tuple[str, ...], options: Any) -> "Dataset":
         if never_changes(data):
             options.setdefault("immutable_batches", True)
-        prepare = as_more_columns if op == _Operation.ADD_COLUMNS else as_more_rows
-        with as_stream(map_frames(data, lambda frame: prepare(frame, self.schema.names))) as stream:
+        if op == _Operation.ADD_COLUMNS:
+            rows = as_stream(map_frames(data, as_more_columns(self.schema.names, self._read_rows)))
+        else:
+            frames = map_frames(data, lambda frame: as_more_rows(frame, self.schema.names))
+            rows = as_stream(frames, if_empty=self.schema)
+        with rows as stream:
             return self._commit(op, stream, names, options)
+
+    def _read_rows(self, columns: list[str], start: int, stop: int) -> Any:
+        return self.scan(columns, min(start, self.num_rows), min(stop, self.num_rows)).to_arrow()
 
     def append(self, data: Data, **options: Unpack[ChangeOptions]) -> "Dataset":
         """Adds rows, matching columns by name. `ChangeOptions` describes the options of every change."""

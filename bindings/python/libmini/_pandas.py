@@ -7,8 +7,8 @@ A range labels rows by their positions, so it is true only of rows that have not
 each row by where it lies in its source, if that is where it was written. Everyone else sees only the
 metadata, so the range is taken out of any schema that is given for rows that have moved.
 
-A dataset keeps that metadata as it was first written, while its columns change. What no longer describes
-them is passed over.
+That metadata does not describe the columns that a dataset gains, and Lance leaves it as it is when it
+drops or renames one. What no longer describes them is passed over.
 """
 
 import json

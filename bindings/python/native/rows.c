@@ -123,7 +123,7 @@ static int64_t add_flags_by_eights(gather *into, chunk from) {
 
 static bool add_chunk(gather *into, const chunk *from) {
   if (from->is_bool != (into->bitmap != NULL))
-    return refuse_type(into, from->is_bool ? "booleans; scan() takes a mask" : "integers");
+    return refuse_type(into, from->is_bool ? "booleans; a file's scan() takes a mask" : "integers");
   if (!make_room(into, (size_t)from->length)) return false;
   for (int64_t i = into->bitmap ? add_flags_by_eights(into, *from) : 0; i < from->length; i++) {
     if (into->bitmap) {
@@ -171,7 +171,7 @@ static bool add_flag_item(gather *into, PyObject *item) {
 
 static bool add_item(gather *into, PyObject *item) {
   if (into->bitmap) return add_flag_item(into, item);
-  if (PyBool_Check(item)) return refuse_type(into, "booleans; scan() takes a mask");
+  if (PyBool_Check(item)) return refuse_type(into, "booleans; a file's scan() takes a mask");
   int overflow;
   long long value = PyLong_AsLongLongAndOverflow(item, &overflow);
   if (overflow) {

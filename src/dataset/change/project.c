@@ -6,6 +6,7 @@
 #include "dataset/change/data_schema.h"
 #include "dataset/change/features.h"
 #include "dataset/change/field_ids.h"
+#include "dataset/change/pandas_note.h"
 #include "kernels/utf8.h"
 #include "meta/storage.h"
 
@@ -209,6 +210,15 @@ static mini_status rename_fields(editor *self) {
 
 /* ---- Both ---- */
 
+static const char *name_afterwards(const void *state, const char *name) {
+  const editor *self = state;
+  const mini_field *field = NULL;
+  if (!mini_field_find_child(self->draft->latest->fields.recorded.root, name, &field)) return NULL;
+  size_t number = number_of(self, field);
+  if (self->dropped[number]) return NULL;
+  return self->new_name[number] ? self->new_name[number] : field->name;
+}
+
 static mini_status apply(void *state, mini_draft *draft) {
   const mini_parsed_schema *schema = &draft->latest->fields.recorded;
   editor self = {
@@ -220,6 +230,8 @@ static mini_status apply(void *state, mini_draft *draft) {
   if (!self.dropped || !self.new_name) return mini_arena_failure(&draft->arena);
   MINI_TRY(mini_field_numbers_init(&self.numbers, schema, &draft->arena, self.err));
   MINI_TRY(self.given->new_names ? rename_fields(&self) : drop(&self));
+  mini_renaming renaming = {&self, name_afterwards};
+  MINI_TRY(mini_edit_pandas_note(&draft->schema, renaming, &draft->arena));
   mini_put_each(&draft->operation, PROJECT_FIELDS, draft->schema, MANIFEST_FIELDS);
   return MINI_OK;
 }
