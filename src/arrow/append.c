@@ -81,6 +81,41 @@ static mini_status append_offsets(mini_array *array, const mini_view *from, mini
   return MINI_OK;
 }
 
+/* Most strings are copied as COPIED_BYTES, with no branch on their size or on where they lie. That
+ * needs so many to be readable: in their buffer, or for an inlined one, in the views behind it. */
+MINI_INLINE void copy_views(mini_array *array, const mini_view *from, mini_range slots,
+                            size_t width) {
+  enum { COPIED_BYTES = 48 };
+  static const uint8_t *const no_buffers[1];
+  static const uint8_t no_sizes[8];
+  const mini_view view = *from; /* a copy can stay in registers */
+  const uint8_t *const *buffers = view.view_buffer_count ? view.view_buffers : no_buffers;
+  const uint8_t *sizes = view.view_buffer_count ? view.view_buffer_sizes : no_sizes;
+  uint8_t *data = array->data.data;
+  uint8_t *ends = mini_buffer_end(&array->offsets);
+  uint64_t end = array->data.size;
+  for (uint64_t slot = slots.start; slot < slots.stop; slot++, ends += width) {
+    const uint8_t *at = view.data + MINI_VIEW_BYTES * (view.offset + slot);
+    uint64_t size = mini_load32(at) & (0 - (uint64_t)mini_view_is_valid(&view, slot));
+    uint64_t if_long = 0 - (uint64_t)(size > 12);
+    uint64_t buffer = mini_load32(at + 8) & if_long;
+    uint64_t offset = mini_load32(at + 12) & if_long;
+    const uint8_t *bases[] = {at + 4, buffers[buffer]};
+    uint64_t room = ((mini_load64(sizes + 8 * buffer) - offset) & if_long) |
+                    ((MINI_VIEW_BYTES * (view.length - slot) - 4) & ~if_long);
+    const uint8_t *bytes = bases[if_long & 1] + offset;
+    if (MINI_LIKELY(size <= COPIED_BYTES && room >= COPIED_BYTES)) {
+      memcpy(data + end, bytes, COPIED_BYTES);
+    } else {
+      memcpy(data + end, bytes, size);
+    }
+    end += size;
+    mini_store_uint(ends, width, end);
+  }
+  array->data.size = end;
+  array->offsets.size += mini_range_size(slots) * width;
+}
+
 static mini_status append_views(mini_array *array, const mini_view *from, mini_range slots) {
   uint64_t count = mini_range_size(slots);
   uint64_t bytes = mini_view_size(from, slots);
@@ -88,18 +123,10 @@ static mini_status append_views(mini_array *array, const mini_view *from, mini_r
   MINI_TRY(mini_array_check_reach(array, array->data.size + bytes - count * width));
   MINI_TRY(mini_array_reserve_offsets(array, count));
   MINI_TRY(mini_buffer_reserve(&array->data, bytes));
-  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
-    if (mini_view_is_valid(from, slot)) {
-      mini_bytes value = mini_view_bytes(from, slot);
-      if (value.size <= 12) { /* in place: one copy of fixed size */
-        memcpy(mini_buffer_end(&array->data), value.data, 12);
-      } else {
-        memcpy(mini_buffer_end(&array->data), value.data, value.size);
-      }
-      array->data.size += value.size;
-    }
-    mini_store_uint(mini_buffer_end(&array->offsets), width, array->data.size);
-    array->offsets.size += width;
+  if (width == 4) {
+    copy_views(array, from, slots, 4);
+  } else {
+    copy_views(array, from, slots, 8);
   }
   return MINI_OK;
 }

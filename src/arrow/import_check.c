@@ -8,7 +8,11 @@
 #include "kernels/kernels.h"
 #include "kernels/utf8.h"
 
-enum { SHORT_TEXT_BYTES = 64 };
+enum {
+  SHORT_TEXT_BYTES = 64,
+  VIEW_BLOCK = 256,      /* views that are judged together */
+  MOST_SPAN_PER_BYTE = 4 /* of a block's strings; a wider span costs more to check than they do */
+};
 
 typedef struct checker {
   uint32_t cpu;
@@ -55,6 +59,62 @@ bool mini_view_bytes_are_inside(const mini_view *view, uint64_t slot) {
          end >> (8 * view->field->width - 1) == 0;
 }
 
+/* Where the strings of some views lie, whether they are null or not. Views are mostly made in
+ * order, so that those of a block point into one short span, which can be checked in their place.
+ */
+typedef struct view_block {
+  bool is_inside; /* the span: the strings have one, within one buffer */
+  mini_bytes span;
+  uint64_t span_used;
+  bool inlined_are_ascii;
+} view_block;
+
+/* No branch depends on a size, since short and long strings come at random. */
+static view_block survey_views(const mini_view *view, mini_range slots) {
+  uint64_t first = UINT64_MAX; /* these two have the buffer's number in their high half */
+  uint64_t last = 0;
+  uint64_t sizes = 0;
+  uint64_t used = 0;
+  uint64_t inlined = 0;
+  for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
+    const uint8_t *at = view->data + MINI_VIEW_BYTES * (view->offset + slot);
+    uint64_t size = mini_load32(at);
+    uint64_t back = mini_load64(at + 8);
+    uint64_t if_short = 0 - (uint64_t)(size <= 12);
+    uint64_t place = back << 32 | back >> 32;
+    first = mini_min(first, place | if_short);
+    last = mini_max(last, (place + size) & ~if_short);
+    sizes |= (size | place) & ~if_short;
+    used += size & ~if_short;
+    inlined |= (mini_load32(at + 4) | back) & if_short;
+  }
+  view_block out = {.is_inside = used == 0,
+                    .span_used = used,
+                    .inlined_are_ascii = !(inlined & 0x8080808080808080)};
+  uint64_t buffer = first >> 32;
+  /* With no size or offset of 2^31 or more, their sums have not carried into a number. */
+  if (used == 0 || (sizes >> 31 & 1) || last >> 32 != buffer || buffer >= view->view_buffer_count)
+    return out;
+  out.is_inside =
+      view->view_buffers[buffer] &&
+      (int64_t)(uint32_t)last <= (int64_t)mini_load64(view->view_buffer_sizes + 8 * buffer);
+  if (out.is_inside)
+    out.span = (mini_bytes){view->view_buffers[buffer] + (uint32_t)first, last - first};
+  return out;
+}
+
+static mini_status check_views(const mini_view *view, mini_range slots, mini_error *err) {
+  for (uint64_t start = slots.start; start < slots.stop; start += VIEW_BLOCK) {
+    mini_range block = {start, mini_min(start + VIEW_BLOCK, slots.stop)};
+    if (survey_views(view, block).is_inside) continue;
+    for (uint64_t slot = block.start; slot < block.stop; slot++) {
+      if (mini_view_is_valid(view, slot) && !view_is_inside(view, slot))
+        return refuse(view, slot, "a view that points outside its buffers", err);
+    }
+  }
+  return MINI_OK;
+}
+
 static mini_status check_structure(const checker *self, const mini_view *view, mini_range slots) {
   mini_error *err = self->err;
   const mini_field *field = view->field;
@@ -66,11 +126,7 @@ static mini_status check_structure(const checker *self, const mini_view *view, m
   if (slots.start == slots.stop) return MINI_OK;
   assert(view->offsets || field->kind != MINI_KIND_LIST);
   if (view->offsets) MINI_TRY(check_offsets(self, view, slots));
-  for (uint64_t slot = slots.start; field->view && slot < slots.stop; slot++) {
-    if (mini_view_is_valid(view, slot) && !view_is_inside(view, slot)) {
-      return refuse(view, slot, "a view that points outside its buffers", err);
-    }
-  }
+  if (field->view) MINI_TRY(check_views(view, slots, err));
   if (field->kind == MINI_KIND_FIXED_LIST &&
       mini_mul(view->offset + slots.stop, field->width) > INT64_MAX) {
     return refuse(view, slots.stop, "more items than can be counted", err);
@@ -88,13 +144,7 @@ static bool is_surely_ascii(mini_bytes text) {
   return (any & 0x8080808080808080) == 0;
 }
 
-static mini_status check_text(const checker *self, const mini_view *view, mini_range slots) {
-  size_t width = view->field->width;
-  if (view->offsets && mini_utf8_strings_valid(self->cpu, view->data,
-                                               view->offsets + (view->offset + slots.start) * width,
-                                               width, mini_range_size(slots))) {
-    return MINI_OK;
-  }
+static mini_status check_each_text(const checker *self, const mini_view *view, mini_range slots) {
   for (uint64_t slot = slots.start; slot < slots.stop; slot++) {
     if (!mini_view_is_valid(view, slot)) continue;
     mini_bytes text = mini_view_bytes(view, slot);
@@ -102,6 +152,30 @@ static mini_status check_text(const checker *self, const mini_view *view, mini_r
     if (!mini_utf8_valid(self->cpu, text.data, text.size)) {
       return refuse(view, slot, "a string that is not UTF-8", self->err);
     }
+  }
+  return MINI_OK;
+}
+
+static bool views_are_surely_ascii(const checker *self, const mini_view *view, mini_range slots) {
+  view_block block = survey_views(view, slots);
+  if (!block.is_inside || !block.inlined_are_ascii ||
+      block.span.size > MOST_SPAN_PER_BYTE * block.span_used)
+    return false;
+  return block.span.size == 0 || mini_kernels_for(self->cpu)->classify_text(
+                                     block.span.data, block.span.size) == MINI_TEXT_ASCII;
+}
+
+static mini_status check_text(const checker *self, const mini_view *view, mini_range slots) {
+  size_t width = view->field->width;
+  if (view->offsets) {
+    const uint8_t *offsets = view->offsets + (view->offset + slots.start) * width;
+    return mini_utf8_strings_valid(self->cpu, view->data, offsets, width, mini_range_size(slots))
+               ? MINI_OK
+               : check_each_text(self, view, slots);
+  }
+  for (uint64_t start = slots.start; start < slots.stop; start += VIEW_BLOCK) {
+    mini_range block = {start, mini_min(start + VIEW_BLOCK, slots.stop)};
+    if (!views_are_surely_ascii(self, view, block)) MINI_TRY(check_each_text(self, view, block));
   }
   return MINI_OK;
 }

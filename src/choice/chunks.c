@@ -45,9 +45,11 @@ static mini_status compress_strings(const mini_chooser *c, mini_chunk_form *form
       form->count && mini_are_wide_strings(c->request->values->field, form->bytes / form->count);
   if (!c->scheme && !wide) return MINI_OK;
   MINI_TRY(plain_strings(c, form));
-  mini_chooser asking = *c;
+  mini_string_scheme found = {.scheme = c->scheme};
   if (!c->scheme)
-    MINI_TRY(mini_choose_string_scheme(c->work, &form->strings, false, c->hints, &asking.scheme));
+    MINI_TRY(mini_choose_string_scheme(c->work, &form->strings, false, c->hints, &found));
+  mini_chooser asking = *c;
+  asking.scheme = found.scheme;
   return mini_try_compressed(&asking, *form, form);
 }
 

@@ -74,7 +74,7 @@ uint64_t mini_page_bytes_to_share(const mini_field *leaf, const mini_hints *hint
                                   uint64_t cost_of_all, uint64_t usual) {
   bool slow = leaf->kind == MINI_KIND_BINARY || mini_scheme_of(hints->compression);
   if (!slow) return usual; /* the sink sets the pace */
-  uint64_t share = cost_of_all / FEWEST_SHARES / mini_encoding_cost(leaf, 1);
+  uint64_t share = mini_ceil_div(cost_of_all, FEWEST_SHARES * mini_encoding_cost(leaf, 1));
   return mini_min(usual, mini_max(share, SMALLEST_SHARED_PAGE_BYTES));
 }
 

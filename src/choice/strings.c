@@ -68,9 +68,11 @@ static mini_status sample_ratio(mini_workspace *work, const mini_strings *string
 }
 
 mini_status mini_choose_string_scheme(mini_workspace *work, const mini_strings *strings,
-                                      bool has_nulls, const mini_hints *hints, mini_scheme *out) {
-  *out = (mini_scheme)0;
-  if (mini_strings_span(strings, 0, strings->count).size == 0) return MINI_OK;
+                                      bool has_nulls, const mini_hints *hints,
+                                      mini_string_scheme *out) {
+  *out = (mini_string_scheme){0};
+  uint64_t bytes = mini_strings_span(strings, 0, strings->count).size;
+  if (bytes == 0) return MINI_OK;
   uint64_t longest =
       (uint64_t)work->kernels->lengths(strings->offsets, strings->count, strings->width).most;
   mini_scheme scheme = mini_scheme_of(hints->compression);
@@ -84,6 +86,8 @@ mini_status mini_choose_string_scheme(mini_workspace *work, const mini_strings *
   if (!scheme || has_nulls) scheme = MINI_SCHEME_ZSTD;
   double ratio;
   MINI_TRY(sample_ratio(work, strings, scheme, share, &ratio));
-  if (ratio <= share) *out = scheme;
+  if (ratio <= share) out->scheme = scheme;
+  /* Short strings among long ones can spoil the sample, and yet gain from FSST. */
+  out->are_noise = !out->scheme && bytes / strings->count >= SAMPLED_BYTES;
   return MINI_OK;
 }

@@ -14,8 +14,14 @@ mini_status mini_choose_fsst(mini_workspace *work, const mini_rope *strings,
                              const mini_hints *hints, mini_arena *arena, mini_array **coded,
                              const uint8_t **symbols);
 
-/* The scheme under which to compress each string of a full-zip page, or 0. */
+typedef struct mini_string_scheme {
+  mini_scheme scheme; /* or 0 */
+  bool are_noise;     /* a sample did not shrink under it, so FSST need not be tried */
+} mini_string_scheme;
+
+/* The scheme under which to compress each string of a full-zip page. */
 mini_status mini_choose_string_scheme(mini_workspace *work, const mini_strings *strings,
-                                      bool has_nulls, const mini_hints *hints, mini_scheme *out);
+                                      bool has_nulls, const mini_hints *hints,
+                                      mini_string_scheme *out);
 
 #endif

@@ -28,14 +28,15 @@ static mini_status encode_strings(const encoding *e, const mini_view *values,
   out->width = values->field->width;
   out->strings = mini_strings_of_view(values);
   mini_codec variable = {.kind = MINI_CODEC_VARIABLE, .bits = 8 * out->width};
-  mini_scheme scheme;
+  mini_string_scheme found;
   MINI_TRY(mini_codec_wrap(e->arena, variable, &out->codec));
-  MINI_TRY(mini_choose_string_scheme(e->work, &out->strings, e->has_nulls, e->hints, &scheme));
+  MINI_TRY(mini_choose_string_scheme(e->work, &out->strings, e->has_nulls, e->hints, &found));
+  mini_scheme scheme = found.scheme;
   if (scheme) {
     MINI_TRY(mini_values_compress(e->work, &out->strings, scheme, e->hints->compression_level,
                                   &out->owned));
     MINI_TRY(mini_codec_compress(e->arena, scheme, &out->codec));
-  } else {
+  } else if (!found.are_noise) {
     MINI_TRY(try_fsst(e, values, out));
   }
   if (out->owned) out->strings = mini_strings_of_array(out->owned);

@@ -10,7 +10,8 @@
  * that is found in its first slot. It hands any other to the full search, and goes on.
  *  - Staged. In a large table each step of a search misses the cache. So all of 128 values are
  * hashed, then all their slots loaded, then all their keys compared, and the misses overlap.
- *  - Runs. Where long values mostly repeat the one before, comparing with that saves hashing them.
+ *  - Long. Long values go one by one while the table is small. Where they mostly repeat the one
+ * before, comparing with that saves hashing them.
  *
  * A key is the value itself, padded to 1, 2 or 4 words, so comparing needs no call and no branch.
  * Only a value over 31 bytes has a hash and an address for a key, and is then compared in full as
@@ -33,6 +34,7 @@ enum {
   FIRST_SLOT_BITS = 12,         /* room for a whole group of new values */
   ROOMY_SLOT_BITS = 16,         /* smaller tables stay in cache, and are kept emptier */
   MOST_CACHED_ITEMS = 8192,     /* past it the table leaves the cache, and staging pays */
+  MOST_KNOWN_WORDS = 512,       /* with more, so many miss their first slot that staging pays */
   STAGED_VALUES = 128,          /* their keys must stay in the first-level cache */
   WIDEST_DIRECT_RANGE = 1 << 18 /* a table of 1 MiB; a wider one is slower than hashing */
 };
@@ -286,12 +288,25 @@ MINI_INLINE void number_staged_words(finder *f, size_t start, size_t count, size
   }
 }
 
-static void number_runs(finder *f, size_t start, size_t count, uint32_t *numbers) {
+/* One by one, for values that are mostly long. The arguments are as for number_known(). */
+MINI_INLINE void number_long(finder *f, size_t start, size_t count, size_t words, size_t offset,
+                             uint32_t *restrict numbers) {
+  const finder fixed = *f;
+  const mini_view *values = f->values;
+  const uint8_t *ends = offset ? values->offsets + (values->offset + start + 1) * offset : NULL;
+  const uint8_t *data = offset ? values->data : f->data;
+  uint64_t from = offset ? mini_load_uint(ends - offset, offset) : start * f->longest;
   mini_bytes before = {NULL, 0};
-  for (size_t i = 0; i < count; i++) {
-    mini_bytes value = mini_view_bytes(f->values, start + i);
-    bool repeats = before.size >= MOST_KEY_BYTES && same_long_values(before, value);
-    numbers[i] = repeats ? numbers[i - 1] : number_one(f, start + i, MOST_KEY_WORDS);
+  for (size_t i = 0; i < count; i++, from += before.size) {
+    mini_bytes value = {data + from,
+                        offset ? mini_load_uint(ends + i * offset, offset) - from : fixed.longest};
+    if (fixed.mostly_runs && before.size >= MOST_KEY_BYTES && same_long_values(before, value)) {
+      numbers[i] = numbers[i - 1];
+      continue;
+    }
+    uint64_t key[MOST_KEY_WORDS];
+    make_key(&fixed, value, words, key);
+    numbers[i] = number_key(f, key, words, home_of(&fixed, key, words));
     before = value;
   }
 }
@@ -328,7 +343,7 @@ MINI_INLINE size_t number_known(const finder *f, size_t start, size_t count, siz
 
 /* Never before the first item is in, since key 0 is not set until then. */
 static bool is_worth_staging(const finder *f) {
-  return f->count > 0 && (f->salt || f->large || f->mostly_long || f->mostly_new);
+  return f->count > 0 && (f->salt || f->large || f->mostly_new);
 }
 
 #define FOR_OFFSETS(loop, WORDS, f, start, count, numbers)                     \
@@ -379,10 +394,11 @@ MINI_INLINE void number_direct(finder *f, size_t start, size_t count, size_t wid
 static void number_values(finder *f, size_t start, size_t count, uint32_t *numbers) {
   if (f->direct) {
     MINI_FOR_WIDTH(f->longest, number_direct(f, start, count, W, numbers));
-  } else if (f->same_size && mini_is_word(f->longest) && is_worth_staging(f)) {
+  } else if (f->same_size && mini_is_word(f->longest) &&
+             (f->count > MOST_KNOWN_WORDS || is_worth_staging(f))) {
     MINI_FOR_WIDTH(f->longest, number_staged_words(f, start, count, W, numbers));
-  } else if (f->mostly_runs) {
-    number_runs(f, start, count, numbers);
+  } else if (f->mostly_long && (f->mostly_runs || !f->large)) {
+    FOR_OFFSETS(number_long, MOST_KEY_WORDS, f, start, count, numbers);
   } else if (f->key_words == 1) {
     number_hashed1(f, start, count, numbers);
   } else if (f->key_words == 2) {

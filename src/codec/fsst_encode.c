@@ -1,6 +1,6 @@
 /* Each match waits some twenty cycles for the length of the one before. So a block of text is cut
- * into lanes that are matched side by side, with no branch that depends on the text. Where each
- * match's code went is noted on the way, and the offsets are looked up there afterwards. */
+ * into lanes that are matched side by side, with hardly a branch that depends on the text. Where
+ * each match's code went is noted on the way, and the offsets are looked up there afterwards. */
 #include "codec/fsst_table.h"
 
 enum {
@@ -26,22 +26,28 @@ typedef struct lane {
 
 const uint8_t *mini_fsst_table(const mini_fsst_encoder *encoder) { return encoder->stored; }
 
-MINI_INLINE void encode_symbol(const mini_fsst_encoder *encoder, block *work, lane *one) {
+MINI_INLINE void encode_symbol(const mini_fsst_encoder *encoder, block *work, lane *one,
+                               bool rare_escapes) {
   uint64_t word = mini_load64(work->text + one->at);
   size_t match = mini_fsst_match(encoder, word, work->reach[MARGIN + one->at]);
   work->places[one->at] = (uint16_t)one->place;
-  /* The code, and the plain byte, which stays only after an escape. */
-  mini_store16(work->codes + one->place, (uint16_t)((match & 0xff) | word << 8));
-  one->place += 1 + (((match & 0xff) + 1) >> 8); /* 2 after an escape */
+  if (rare_escapes) { /* a branch that is well foreseen saves a tenth of the time */
+    work->codes[one->place++] = (uint8_t)match;
+    if (MINI_UNLIKELY((uint8_t)match == MINI_FSST_ESCAPE))
+      work->codes[one->place++] = (uint8_t)word;
+  } else { /* the plain byte stays only after an escape */
+    mini_store16(work->codes + one->place, (uint16_t)((match & 0xff) | word << 8));
+    one->place += 1 + (((match & 0xff) + 1) >> 8);
+  }
   one->at += match >> 8;
 }
 
 MINI_INLINE void finish_lane(const mini_fsst_encoder *encoder, block *work, lane one, size_t i) {
-  while (one.at < work->cuts[i + 1]) encode_symbol(encoder, work, &one);
+  while (one.at < work->cuts[i + 1]) encode_symbol(encoder, work, &one, false);
   work->code_stops[i] = one.place;
 }
 
-static void encode_lanes(const mini_fsst_encoder *encoder, block *work) {
+MINI_INLINE void run_lanes(const mini_fsst_encoder *encoder, block *work, bool rare_escapes) {
   const size_t *cuts = work->cuts;
   lane a = {cuts[0], 2 * cuts[0]};
   lane b = {cuts[1], 2 * cuts[1]};
@@ -52,16 +58,24 @@ static void encode_lanes(const mini_fsst_encoder *encoder, block *work) {
                             mini_min(cuts[3] - c.at, cuts[4] - d.at));
     if (least == 0) break;
     for (size_t steps = mini_ceil_div(least, MINI_FSST_LONGEST); steps > 0; steps--) {
-      encode_symbol(encoder, work, &a);
-      encode_symbol(encoder, work, &b);
-      encode_symbol(encoder, work, &c);
-      encode_symbol(encoder, work, &d);
+      encode_symbol(encoder, work, &a, rare_escapes);
+      encode_symbol(encoder, work, &b, rare_escapes);
+      encode_symbol(encoder, work, &c, rare_escapes);
+      encode_symbol(encoder, work, &d, rare_escapes);
     }
   }
   finish_lane(encoder, work, a, 0);
   finish_lane(encoder, work, b, 1);
   finish_lane(encoder, work, c, 2);
   finish_lane(encoder, work, d, 3);
+}
+
+__attribute__((noinline)) static void encode_lanes(const mini_fsst_encoder *encoder, block *work) {
+  if (encoder->rare_escapes) {
+    run_lanes(encoder, work, true);
+  } else {
+    run_lanes(encoder, work, false);
+  }
 }
 
 /* Cuts at the end of a string if one is near. Failing that it cuts through a long string, which

@@ -37,6 +37,7 @@ struct mini_fsst_encoder {
   uint64_t fillers[MINI_FSST_LONGEST + 1]; /* for all but the first i bytes of a word */
   uint16_t short_matches[1 << 16];         /* by the next two bytes */
   uint8_t stored[MINI_FSST_TABLE_BYTES];
+  bool rare_escapes; /* in the sample */
 };
 
 /* Hashes the first three bytes. */

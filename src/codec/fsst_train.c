@@ -11,6 +11,7 @@ enum {
   MOST_PAIRS = 3072,
   MOST_CANDIDATES = MOST_PAIRS + 2 * 256,
   INDEX_BITS = 13,
+  CODES_PER_RARE_ESCAPE = 100,
   ROUNDS = 7,
   TRIAL_ROUNDS = 3
 };
@@ -166,6 +167,7 @@ static double count_uses(trainer *t, size_t size) {
   size_t plain = first.at + second.at - middle;
   size_t coded = t->uses[MINI_FSST_ESCAPE];
   for (size_t code = 0; code < 256; code++) coded += t->uses[code];
+  t->encoder->rare_escapes = t->uses[MINI_FSST_ESCAPE] < coded / CODES_PER_RARE_ESCAPE;
   return plain ? (double)coded / (double)plain : 1;
 }
 

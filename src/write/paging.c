@@ -28,11 +28,17 @@ static uint64_t weight_of(const mini_view *batch, const mini_field *leaf, mini_r
   return mini_page_weight(found.bytes, found.entries);
 }
 
+/* Sizing views means reading them all, which was done once when the part was added. */
+static load load_of_part(const mini_part *part, const mini_field *leaf) {
+  mini_segment all = part->segment;
+  if (all.batch->field == leaf && leaf->view) return (load){part->bytes, mini_range_size(all.rows)};
+  return load_of(all.batch, leaf, all.rows);
+}
+
 static load load_of_column(const mini_parts *parts, const mini_field *leaf, uint64_t *weight) {
   load total = {0, 0};
   for (size_t i = 0; i < mini_parts_count(parts); i++) {
-    mini_segment part = mini_part_at(parts, i)->segment;
-    load found = load_of(part.batch, leaf, part.rows);
+    load found = load_of_part(mini_part_at(parts, i), leaf);
     total = (load){total.bytes + found.bytes, total.entries + found.entries};
     *weight += mini_page_weight(found.bytes, found.entries);
   }
