@@ -15,8 +15,8 @@ from workloads import load
 Random = np.random.Generator
 
 
-def _numbers(distinct: int, rng: Random) -> pa.Array:
-    return pa.array(rng.choice(rng.integers(0, 1 << 62, distinct), 2_000_000))
+def _numbers(distinct: int, rng: Random, rows: int = 2_000_000) -> pa.Array:
+    return pa.array(rng.choice(rng.integers(0, 1 << 62, distinct), rows))
 
 
 def _urls(count: int, rng: Random) -> pa.Array:
@@ -42,12 +42,15 @@ COLUMNS: dict[str, Callable[[Random], pa.Array]] = {
     "int64, 30k distinct": partial(_numbers, 30_000),
     "int64, 100k distinct": partial(_numbers, 100_000),
     "int64, 500k distinct": partial(_numbers, 500_000),
+    "int64, 100k distinct, one page": partial(_numbers, 100_000, rows=1_000_000),
     "float64, 50k distinct": lambda rng: pa.array(rng.integers(0, 50_000, 2_000_000) / 100),
     "sorted URLs": lambda rng: _urls(300_000, rng).sort(),
     "repeated URLs": lambda rng: _repeated(_urls(20_000, rng), 500_000, rng),
     "sorted repeated URLs": lambda rng: _repeated(_urls(50_000, rng), 500_000, rng).sort(),
     "repeated 300 B texts": lambda rng: _repeated(_texts(2_000, 45, rng), 100_000, rng),
     "repeated 2 kB texts": lambda rng: _repeated(_texts(500, 300, rng), 20_000, rng),
+    "sorted 300 B texts": lambda rng: _repeated(_texts(2_000, 45, rng), 100_000, rng).sort(),
+    "repeated 20 kB texts": lambda rng: _repeated(_texts(50, 3_000, rng), 2_000, rng),
     "6 MB of text": lambda rng: _texts(100_000, 9, rng),
     "four 2 MB texts": lambda rng: _texts(4, 300_000, rng),
 }

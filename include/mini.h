@@ -1291,7 +1291,8 @@ typedef struct mini_writer_options {
    * is never more than 1/4 of the context's memory limit.
    *
    * 0: 32 MiB, or 128 KiB for each column if that is more, up to 512 MiB. Without a memory limit,
-   * that default also grows to the size of the batches' dictionaries, within the same bound. */
+   * that default also grows to the size of the batches' dictionaries, and to that of 8 rows of
+   * immutable batches, within the same bound. */
   uint64_t buffer_bytes;
   /* About the most bytes of Arrow data that go into one page. 0: 8 MiB, or 1/32 of the context's
    * memory limit if that is less.

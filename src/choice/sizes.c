@@ -7,6 +7,7 @@ enum {
   /* All columns end a page when the buffer is full, so a wide table needs a larger one. */
   BUFFER_BYTES_PER_COLUMN = 128 << 10,
   MOST_BUFFER_BYTES = 512 << 20,
+  FEWEST_BUFFERED_ROWS = 8,
   DEFAULT_PAGE_BYTES = 8 << 20,
   SHARING_PAGE_BYTES = 128 << 20, /* for rows that share a large dictionary */
   LARGEST_PAGE_BYTES = 1 << 30,   /* so that a page's 32-bit offsets cannot overflow */
@@ -55,6 +56,10 @@ mini_write_sizes mini_choose_sizes(const mini_writer_options *options, uint64_t 
 
 uint64_t mini_bytes_beside_dictionaries(uint64_t usual, uint64_t largest, uint64_t dictionaries) {
   return mini_max(usual, mini_min(dictionaries, largest));
+}
+
+bool mini_are_few_large_rows(const mini_write_sizes *sizes, uint64_t rows, uint64_t bytes) {
+  return rows < FEWEST_BUFFERED_ROWS && bytes < sizes->largest_buffer;
 }
 
 uint64_t mini_page_weight(uint64_t bytes, uint64_t entries) {

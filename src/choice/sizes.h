@@ -13,7 +13,7 @@ typedef struct mini_page_sizes {
 
 typedef struct mini_write_sizes {
   uint64_t buffer;         /* batches are encoded once they take this much */
-  uint64_t largest_buffer; /* where they share large dictionaries */
+  uint64_t largest_buffer; /* where they share large dictionaries, or have few rows */
   mini_page_sizes page;
 } mini_write_sizes;
 
@@ -23,6 +23,10 @@ mini_write_sizes mini_choose_sizes(const mini_writer_options *options, uint64_t 
 /* Each page may have to store its Arrow dictionary again. The buffer and the pages therefore grow
  * to the size of the dictionaries, which keeps that cost in proportion to the rows. */
 uint64_t mini_bytes_beside_dictionaries(uint64_t usual, uint64_t largest, uint64_t dictionaries);
+
+/* Whether batches that need no copy should go on waiting in a full buffer, because its rows are too
+ * few to give each thread one. */
+bool mini_are_few_large_rows(const mini_write_sizes *sizes, uint64_t rows, uint64_t bytes);
 
 /* What some values count for against the size of a page. */
 uint64_t mini_page_weight(uint64_t bytes, uint64_t entries);

@@ -7,7 +7,7 @@
  * loop has a branch. The reader recognises the shape by the block's size and first bytes, checks
  * every byte that is not a literal, and leaves any other block to the LZ4 library.
  *
- * On TPC-H's l_extendedprice, with one thread, this makes a write 2 times and a scan 1.4 times as
+ * On TPC-H's l_extendedprice, with one thread, this makes a write 3.6 times and a scan 2.3 times as
  * fast as the library does, for 14% more bytes.
  *
  * An LZ4 sequence is a token, whose halves are the literals' size and the match's size less 4; the

@@ -21,15 +21,30 @@ typedef struct flush {
   mini_writer *writer;
   mini_arena arena;
   mini_buffer jobs;
+  uint64_t *costs; /* by column */
+  uint64_t total_cost;
   worker *workers;
   uint32_t threads;
-  uint32_t threads_per_job; /* more than 1 where the jobs are too few to go round */
-  mini_encoded *results;    /* by job, modulo the window */
+  uint32_t available_threads; /* more than `threads` where the jobs are too few to go round */
+  mini_encoded *results;      /* by job, modulo the window */
   size_t window;
 } flush;
 
 static const mini_page_job *job_at(const flush *self, size_t index) {
   return (const mini_page_job *)self->jobs.data + index;
+}
+
+/* A job may ask for its share of the threads, and those that run out of other jobs will join it. An
+ * executor or a larger pool would start more than a call may have, so there it gets only those that
+ * have no job. */
+static uint32_t threads_of_job(const flush *self, const mini_page_job *job) {
+  const mini_context *context = self->writer->context;
+  const mini_context *owner = context->pool_owner ? context->pool_owner : context;
+  if (context->executor.submit || owner->threads > self->available_threads)
+    return self->available_threads / self->threads;
+  double share = (double)self->costs[job->column] / (double)self->total_cost * (double)job->rows /
+                 (double)self->writer->pending.rows;
+  return (uint32_t)(share * self->available_threads + 0.5);
 }
 
 static mini_status encode_job(void *state, size_t index, uint32_t thread, mini_error *err) {
@@ -46,7 +61,7 @@ static mini_status encode_job(void *state, size_t index, uint32_t thread, mini_e
                          .segment_count = own->segments.size / sizeof(mini_segment),
                          .first_row = writer->encoded_rows + job->rows_before,
                          .stored = job->stored,
-                         .threads = self->threads_per_job};
+                         .threads = threads_of_job(self, job)};
   mini_status status =
       mini_encode_pages(&own->work, settings, &rows, &self->results[index % self->window]);
   if (status != MINI_OK)
@@ -79,12 +94,24 @@ static mini_status write_job(void *state, size_t index, mini_error *err) {
                            : status;
 }
 
-static mini_status cut_column(flush *self, size_t column, uint64_t cost_of_all) {
+static mini_status cut_column(flush *self, size_t column) {
   mini_writer *writer = self->writer;
   const mini_column_settings *settings = &writer->columns[column].settings;
-  mini_page_request request = {writer->sizes.page, &settings->hints, cost_of_all};
+  mini_page_request request = {writer->sizes.page, &settings->hints, self->total_cost};
   return mini_cut_pages(mini_pending_parts(&writer->pending, settings->leaf), settings->leaf,
                         &request, &self->jobs);
+}
+
+static mini_status weigh_columns(flush *self) {
+  mini_writer *writer = self->writer;
+  self->costs = mini_arena_array(&self->arena, writer->column_count + 1, sizeof *self->costs);
+  if (!self->costs) return mini_arena_failure(&self->arena);
+  for (size_t i = 0; i < writer->column_count; i++) {
+    const mini_field *leaf = writer->columns[i].settings.leaf;
+    self->costs[i] = 1 + mini_column_cost(mini_pending_parts(&writer->pending, leaf), leaf);
+    self->total_cost += self->costs[i];
+  }
+  return MINI_OK;
 }
 
 /* Heavy columns go first, or one thread would end up with them alone. The order is that of the
@@ -92,24 +119,20 @@ static mini_status cut_column(flush *self, size_t column, uint64_t cost_of_all) 
 static mini_status list_jobs(flush *self) {
   mini_writer *writer = self->writer;
   size_t count = writer->column_count;
-  uint64_t *costs = mini_arena_array(&self->arena, count + 1, sizeof *costs);
+  MINI_TRY(weigh_columns(self));
+  uint64_t *costs = mini_arena_copy(&self->arena, self->costs, (count + 1) * sizeof *costs);
   if (!costs) return mini_arena_failure(&self->arena);
-  uint64_t total = 0;
-  for (size_t i = 0; i < count; i++) {
-    const mini_field *leaf = writer->columns[i].settings.leaf;
-    costs[i] = 1 + mini_column_cost(mini_pending_parts(&writer->pending, leaf), leaf);
-    total += costs[i];
-  }
   for (;;) {
     size_t heaviest = 0;
     for (size_t i = 1; i < count; i++) heaviest = costs[i] > costs[heaviest] ? i : heaviest;
-    if (writer->pending.bytes < BYTES_WORTH_THREADS || costs[heaviest] <= total / HEAVY_SHARE)
+    if (writer->pending.bytes < BYTES_WORTH_THREADS ||
+        costs[heaviest] <= self->total_cost / HEAVY_SHARE)
       break;
-    MINI_TRY(cut_column(self, heaviest, total));
+    MINI_TRY(cut_column(self, heaviest));
     costs[heaviest] = 0; /* marks it as listed */
   }
   for (size_t i = 0; i < count; i++) {
-    if (costs[i]) MINI_TRY(cut_column(self, i, total));
+    if (costs[i]) MINI_TRY(cut_column(self, i));
   }
   return MINI_OK;
 }
@@ -133,9 +156,8 @@ static mini_status run_jobs(flush *self, mini_error *err) {
   MINI_TRY(list_jobs(self));
   size_t count = self->jobs.size / sizeof(mini_page_job);
   if (count == 0) return MINI_OK;
-  uint32_t available = threads_for(writer);
-  uint32_t threads = (uint32_t)mini_min(available, count);
-  self->threads_per_job = available / threads;
+  self->available_threads = threads_for(writer);
+  uint32_t threads = (uint32_t)mini_min(self->available_threads, count);
   size_t window = window_for(writer, threads);
   self->workers = mini_arena_array(&self->arena, threads, sizeof *self->workers);
   self->results = mini_arena_array(&self->arena, window, sizeof *self->results);

@@ -46,6 +46,9 @@ static mini_status check_last_batch(mini_writer *writer) {
 
 static bool is_full(const mini_writer *writer) {
   const mini_write_sizes *sizes = &writer->sizes;
+  if (writer->pending.immutable &&
+      mini_are_few_large_rows(sizes, writer->pending.rows, writer->pending.bytes))
+    return false;
   return writer->pending.bytes >= mini_bytes_beside_dictionaries(sizes->buffer,
                                                                  sizes->largest_buffer,
                                                                  writer->pending.dictionary_bytes);

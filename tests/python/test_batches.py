@@ -78,3 +78,18 @@ def test_a_dictionary_s_indices_bound_zones_as_its_values_do(kind, nulls):
     for bound in ordered[:20] + ordered[-20:]:
         for condition in ([("x", "<=", bound)], [("x", ">=", bound)]):
             assert indexed.prune(condition) == plain.prune(condition)
+
+
+@pytest.mark.parametrize("order", ["kept", "shuffled"])
+@pytest.mark.parametrize("letter", ["a", "é"])
+def test_views_of_every_length_are_stored(order, letter):
+    rng = np.random.default_rng(2)
+    strings = [letter * n + str(n) for n in rng.integers(0, 60, ROWS)]
+    parts = [pa.array(strings[i::3], pa.string_view(), mask=rng.random(ROWS // 3) < 0.1) for i in range(3)]
+    views = pa.concat_arrays(parts)
+    if order == "shuffled":
+        validity, slots, *buffers = views.buffers()
+        slots = pa.py_buffer(rng.permutation(np.frombuffer(slots, "V16", ROWS)).tobytes())
+        views = pa.Array.from_buffers(views.type, ROWS, [validity, slots, *buffers])
+    found = pa.table(libmini.open(written(pa.table({"x": views}))).scan())
+    assert found["x"].to_pylist() == views.to_pylist()
