@@ -167,3 +167,13 @@ def test_batches_shrink_until_their_row_ranges_fit_too():
     mask = np.arange(len(table)) % 2 == 0  # a range for each row, which is larger than the row
     scan = libmini.open(written(table)).scan(mask=mask, memory_limit=MIB, threads=1)
     assert_streams(scan, table.filter(mask))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 8])
+def test_compaction_leaves_its_writer_room(tmp_path, threads):
+    """Text of uneven length that compresses well takes more memory than a scan expects."""
+    rng = np.random.default_rng(0)
+    lengths = rng.lognormal(6, 1.3, 3000).clip(1, 20_000).astype(int)
+    table = pa.table({"text": [f"{row:019} " * length for row, length in enumerate(lengths)]})
+    dataset = libmini.write_dataset(tmp_path, table, max_rows_per_file=1000, compression="zstd")
+    assert_streams(dataset.compact(threads=threads, memory_limit=16 * MIB).scan(), table)

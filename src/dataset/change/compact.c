@@ -118,6 +118,10 @@ static mini_status plan(compaction *self) {
 
 /* ---- Rewriting ---- */
 
+/* A scan's threads decode several batches ahead, and back off if they meet a memory limit. The
+ * writer shares that limit and cannot back off, so under one the batches are kept small. */
+enum { BATCH_SHARE_OF_LIMIT = 64, MOST_BATCH_BYTES = 16 << 20 };
+
 static mini_status copy_rows(compaction *self, mini_scan *scan) {
   for (;;) {
     struct ArrowArray batch;
@@ -129,6 +133,8 @@ static mini_status copy_rows(compaction *self, mini_scan *scan) {
 
 static mini_status rewrite_group(compaction *self, group *next) {
   mini_read_options options = mini_change_reading(self->change);
+  options.batch_bytes =
+      mini_min(options.context->memory_limit / BATCH_SHARE_OF_LIMIT, MOST_BATCH_BYTES);
   mini_scan *scan = NULL;
   MINI_TRY(mini_dataset_scan_fragments(self->base, self->chosen + next->old.start,
                                        mini_range_size(next->old), &options, true, &scan,
