@@ -13,7 +13,7 @@
 #include "io/round_trip.h"
 
 /* A local read may span a gap this long, as copying it costs about as much as another read. */
-enum { MINI_LOCAL_GAP_BYTES = 4096 };
+enum { MINI_LOCAL_GAP_BYTES = 8192 };
 
 /* Told when a local file's bytes are not in the page cache, before they are waited for. */
 typedef struct mini_miss_handler {

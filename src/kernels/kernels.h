@@ -124,10 +124,17 @@ typedef struct mini_kernels {
   /* Sets bit i of `bits` exactly if levels[i] <= `most`. It may read to the end of the last word's
    * 64 levels. */
   void (*levels_at_most)(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits);
+  /* The same for the levels that have `bit` set, but it leaves the spare bits as they fall. */
+  void (*levels_with_bit)(const uint16_t *levels, size_t count, unsigned bit, uint64_t *bits);
+  /* The same as levels_at_most(), spare bits apart, for levels that lie as `count` such masks,
+   * `stride` words from each other. `most` is less than the highest level that they could hold. */
+  void (*planes_at_most)(const uint64_t *planes, size_t stride, unsigned count, size_t words,
+                         uint16_t most, uint64_t *bits);
   uint64_t (*mask_count)(const uint64_t *mask, size_t words);
   /* The position of the set bit that has `skip` others before it; or 64 * `words`. */
   uint64_t (*mask_select)(const uint64_t *mask, size_t words, uint64_t skip);
-  /* Packs the bits of `mask` at which `keep` is set into `out`, which has room for `words` + 1. */
+  /* Packs the bits of `mask` at which `keep` is set into `out`, which has room for `words` + 1, and
+   * may be `mask`. */
   void (*mask_compress)(const void *mask, const uint64_t *keep, size_t words, uint64_t *out);
   /* The reverse: deals `bits` out to the places at which `places` is set. It may read 9 bytes more
    * than it uses. */

@@ -29,6 +29,18 @@ KERNEL void in_range(const uint8_t *words, size_t count, size_t width, uint64_t 
   MINI_FOR_WIDTH(width, in_range_words(words, count, low, span, bits, W));
 }
 
+/* The bit is shifted to the sign, which survives packing two registers into one. That leaves the
+ * middle quarters in each other's place. Registers of 32 bytes serve both instruction sets. */
+KERNEL void levels_with_bit(const uint16_t *levels, size_t count, unsigned bit, uint64_t *bits) {
+  __m128i shift = _mm_cvtsi32_si128((int)(15 - bit));
+  for (size_t i = 0; i < 2 * mini_ceil_div(count, 64); i++, levels += 32) {
+    __m256i first = _mm256_sll_epi16(_mm256_loadu_si256((const void *)levels), shift);
+    __m256i second = _mm256_sll_epi16(_mm256_loadu_si256((const void *)(levels + 16)), shift);
+    __m256i signs = _mm256_permute4x64_epi64(_mm256_packs_epi16(first, second), 0xd8);
+    mini_store32((uint8_t *)bits + 4 * i, (uint32_t)_mm256_movemask_epi8(signs));
+  }
+}
+
 /* Where 64 words take many registers, a few of them are quicker to copy one by one. Their number is
  * fixed, so that no branch depends on it; the copies that are too many come last. */
 enum { FEW_WORDS = 6, MANY_STEPS = 8 };

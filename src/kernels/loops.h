@@ -44,6 +44,7 @@ typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES)));
   .rebase = rebase, \
   .lengths = lengths, \
   .ramp = ramp, \
+  .planes_at_most = planes_at_most, \
   .mask_count = mask_count, \
   .mask_select = mask_select, \
   .mask_compress = mask_compress, \
@@ -58,6 +59,7 @@ typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES)));
 
 #define OWN_KERNELS \
   .levels_at_most = levels_at_most, \
+  .levels_with_bit = levels_with_bit, \
   .compact = compact, \
   .in_range = in_range, \
   .look_up_bits = look_up_bits

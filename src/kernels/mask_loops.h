@@ -2,6 +2,22 @@
 
 MINI_INLINE uint64_t ones(uint64_t word) { return (uint64_t)__builtin_popcountll(word); }
 
+/* Numbers are compared from the lowest bit up, and each bit that differs overrules those before.
+ * Until `most` has a zero, no level can be above it. */
+KERNEL void planes_at_most(const uint64_t *planes, size_t stride, unsigned count, size_t words,
+                           uint16_t most, uint64_t *restrict bits) {
+  unsigned first = (unsigned)__builtin_ctz(~(unsigned)most);
+  for (size_t i = 0; i < words; i++) bits[i] = ~planes[first * stride + i];
+  for (unsigned bit = first + 1; bit < count; bit++) {
+    const uint64_t *plane = planes + bit * stride;
+    if (most >> bit & 1) {
+      for (size_t i = 0; i < words; i++) bits[i] |= ~plane[i];
+    } else {
+      for (size_t i = 0; i < words; i++) bits[i] &= ~plane[i];
+    }
+  }
+}
+
 KERNEL uint64_t mask_count(const uint64_t *mask, size_t words) {
   uint64_t set = 0;
   for (size_t i = 0; i < words; i++) set += ones(mask[i]);
@@ -23,14 +39,16 @@ KERNEL uint64_t mask_select(const uint64_t *mask, size_t words, uint64_t skip) {
 
 KERNEL void mask_compress(const void *mask, const uint64_t *keep, size_t words, uint64_t *out) {
   uint64_t filled = 0;
-  *out = 0;
+  uint64_t last = 0; /* the word of `out` that is being filled */
   for (size_t i = 0; i < words; i++) {
     uint64_t packed = EXTRACT_BITS(mini_load64((const uint8_t *)mask + 8 * i), keep[i]);
     uint64_t used = filled % 64;
-    out[filled / 64] |= packed << used;
-    out[filled / 64 + 1] = packed >> 1 >> (63 - used);
-    filled += ones(keep[i]);
+    uint64_t count = ones(keep[i]);
+    out[filled / 64] = last |= packed << used;
+    last = used + count < 64 ? last : packed >> 1 >> (63 - used);
+    filled += count;
   }
+  out[filled / 64] = last;
 }
 
 KERNEL void mask_expand(const void *bits, const uint64_t *places, size_t words, uint64_t *out) {

@@ -34,13 +34,18 @@ MINI_INLINE uint8x16_t flag_16(const uint8_t *at, uint64_t low, uint64_t span, s
 }
 
 /* Each flag keeps the bit of its place in a byte, and three rounds of pairwise sums join eight. */
-MINI_INLINE uint64_t test_64(const uint8_t *at, uint64_t low, uint64_t span, size_t width) {
+MINI_INLINE uint64_t flags_to_word(const uint8x16_t *flags) {
   uint8x16_t places = (uint8x16_t)vdupq_n_u64(0x8040201008040201);
-  uint8x16_t bits[4];
-#pragma GCC unroll 4
-  for (size_t i = 0; i < 4; i++) bits[i] = flag_16(at + 16 * width * i, low, span, width) & places;
-  uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
+  uint8x16_t sums = vpaddq_u8(vpaddq_u8(flags[0] & places, flags[1] & places),
+                              vpaddq_u8(flags[2] & places, flags[3] & places));
   return ((uint64x2_t)vpaddq_u8(sums, sums))[0];
+}
+
+MINI_INLINE uint64_t test_64(const uint8_t *at, uint64_t low, uint64_t span, size_t width) {
+  uint8x16_t flags[4];
+#pragma GCC unroll 4
+  for (size_t i = 0; i < 4; i++) flags[i] = flag_16(at + 16 * width * i, low, span, width);
+  return flags_to_word(flags);
 }
 
 MINI_INLINE void in_range(const uint8_t *words, size_t count, uint64_t low, uint64_t span,
@@ -60,6 +65,19 @@ void mini_neon_in_range(const uint8_t *words, size_t count, size_t width, uint64
 void mini_neon_levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
   in_range((const uint8_t *)levels, mini_round_up(count, 64), 0, most, bits, sizeof *levels);
   mini_mask_trim(bits, count);
+}
+
+void mini_neon_levels_with_bit(const uint16_t *levels, size_t count, unsigned bit, uint64_t *bits) {
+  uint16x8_t wanted = vdupq_n_u16((uint16_t)(1U << bit));
+  for (size_t word = 0; word < mini_ceil_div(count, 64); word++) {
+    uint8x16_t flags[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++, levels += 16) {
+      flags[i] = vuzp1q_u8((uint8x16_t)vtstq_u16(vld1q_u16(levels), wanted),
+                           (uint8x16_t)vtstq_u16(vld1q_u16(levels + 8), wanted));
+    }
+    bits[word] = flags_to_word(flags);
+  }
 }
 
 /* Copies those of 8 words of up to 4 bytes whose bits are set, and fills up to 8. One look-up in

@@ -4,6 +4,7 @@
 
 #include "kernels/kernels.h"
 
+void mini_neon_levels_with_bit(const uint16_t *levels, size_t count, unsigned bit, uint64_t *bits);
 void mini_neon_levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits);
 void mini_neon_in_range(const uint8_t *words, size_t count, size_t width, uint64_t low,
                         uint64_t span, uint64_t *bits);

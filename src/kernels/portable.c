@@ -66,6 +66,15 @@ static void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, 
   mini_mask_trim(bits, count);
 }
 
+static void levels_with_bit(const uint16_t *levels, size_t count, unsigned bit, uint64_t *bits) {
+  uint16_t wanted = (uint16_t)(1U << bit);
+  for (size_t word = 0; word < mini_ceil_div(count, 64); word++, levels += 64) {
+    uint8_t flags[64];
+    for (size_t i = 0; i < 64; i++) flags[i] = (levels[i] & wanted) != 0;
+    bits[word] = flags_to_word(flags);
+  }
+}
+
 static void look_up_bits(const uint32_t *numbers, size_t count, const uint64_t *table,
                          uint64_t table_bits, uint64_t *bits) {
   (void)table_bits;
@@ -112,6 +121,7 @@ const mini_kernels mini_kernels_neon = {.name = "neon",
                                         SHARED_KERNELS,
                                         PLAIN_KERNELS,
                                         .levels_at_most = mini_neon_levels_at_most,
+                                        .levels_with_bit = mini_neon_levels_with_bit,
                                         .compact = mini_neon_compact,
                                         .in_range = mini_neon_in_range,
                                         .look_up_bits = look_up_bits,

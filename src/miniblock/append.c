@@ -20,11 +20,11 @@ static uint64_t entry_of(const mini_open_chunk *self, uint64_t row) {
   if (row < self->place->first_row) return 0;
   if (row >= self->place[1].first_row) return self->entries;
   row -= self->place->first_row;
-  return self->rep ? kernels_of(self)->mask_select(self->starts, self->words, row) : row;
+  return self->rep.words ? kernels_of(self)->mask_select(self->starts, self->words, row) : row;
 }
 
 static uint64_t values_before(const mini_open_chunk *self, uint64_t entry) {
-  if (!self->rep) return entry;
+  if (!self->rep.words) return entry;
   if (entry == self->entries) return self->values.count;
   return kernels_of(self)->mask_count(self->visible, entry / 64) +
          mini_popcount(self->visible[entry / 64] & mini_low_bits(entry % 64));
@@ -35,8 +35,8 @@ static mini_status append_range(const mini_open_chunk *self, mini_range rows,
   mini_workspace *work = &self->worker->work;
   uint64_t start = entry_of(self, rows.start);
   uint64_t stop = entry_of(self, rows.stop);
-  MINI_TRY(mini_unshred(work, &self->reader->stored->nesting, self->rep ? self->rep + start : NULL,
-                        self->def ? self->def + start : NULL, stop - start, target->leaf));
+  MINI_TRY(mini_unshred_planes(work, &self->reader->stored->nesting, &self->rep, &self->def,
+                               (mini_range){start, stop}, target->leaf));
   uint64_t first = values_before(self, start);
   uint64_t count = values_before(self, stop) - first;
   if (count == 0) return MINI_OK;
@@ -57,26 +57,22 @@ static void spread_over_entries(mini_open_chunk *self, uint64_t *rows, uint64_t 
   rows[row_words] = rows[row_words + 1] = 0;
   self->starts[0] |= self->place->has_preamble; /* the rest of a row counts as a row here */
   kernels_of(self)->mask_expand(rows, self->starts, self->words, entries);
-  last = 0;
-  for (size_t i = 0; i < self->words; i++) {
-    uint64_t word = entries[i];
-    for (unsigned shift = 1; shift < 64; shift *= 2) word ^= word << shift;
-    entries[i] = word ^ -last;
-    last = entries[i] >> 63;
+  size_t words = self->words;
+  for (size_t i = 0; i < words; i++) { /* by itself, this loop is vectorised */
+    for (unsigned shift = 1; shift < 64; shift *= 2) entries[i] ^= entries[i] << shift;
   }
+  for (size_t i = 1; i < words; i++) entries[i] ^= -(entries[i - 1] >> 63);
   mini_mask_trim(entries, self->entries);
 }
 
 /* Appends the nesting of `kept` entries, which `keep` names. */
 static mini_status append_levels(mini_open_chunk *self, const uint64_t *keep, uint64_t kept,
                                  const mini_target *target) {
-  uint16_t *both[] = {self->rep, self->def};
-  for (size_t i = 0; i < MINI_COUNT_OF(both); i++) {
-    uint8_t *levels = (uint8_t *)both[i];
-    if (levels) kernels_of(self)->compact(levels, self->entries, keep, sizeof(uint16_t), levels);
-  }
-  return mini_unshred(&self->worker->work, &self->reader->stored->nesting, self->rep, self->def,
-                      kept, target->leaf);
+  size_t words = mini_ceil_div(self->entries, 64);
+  mini_planes_compact(kernels_of(self), &self->rep, keep, words);
+  mini_planes_compact(kernels_of(self), &self->def, keep, words);
+  return mini_unshred_planes(&self->worker->work, &self->reader->stored->nesting, &self->rep,
+                             &self->def, (mini_range){0, kept}, target->leaf);
 }
 
 /* `keep` is a mask over the chunk's rows, and is overwritten. */
@@ -98,7 +94,7 @@ static mini_status append_window(mini_open_chunk *self, mini_rows rows, mini_ran
   mini_rows_to_mask(rows, window, keep);
   uint64_t kept = kernels_of(self)->mask_count(keep, mini_ceil_div(mini_range_size(window), 64));
   if (kept == mini_range_size(window)) return append_range(self, window, target);
-  if (self->rep) return append_lists(self, keep, target);
+  if (self->rep.words) return append_lists(self, keep, target);
   MINI_TRY(append_levels(self, keep, kept, target));
   uint64_t first = self->place->first_row;
   return mini_chunk_pick(&self->worker->work, self->reader->decoder, &self->values,
@@ -113,7 +109,7 @@ mini_status mini_miniblock_append(mini_open_chunk *chunk, mini_rows rows,
     for (size_t i = 0; i < rows.count; i++) MINI_TRY(append_range(chunk, rows.ranges[i], target));
     return MINI_OK;
   }
-  if (chunk->rep || chunk->def) return append_window(chunk, rows, held, target);
+  if (chunk->rep.words || chunk->def.words) return append_window(chunk, rows, held, target);
   for (mini_range window = {held.start, held.start};
        mini_rows_next_window(&rows, held.stop, MINI_WINDOW_ROWS, &window);) {
     MINI_TRY(append_window(chunk, rows, window, target));

@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
-#include "codec/levels.h"
+#include "repdef/unshred.h"
 
 typedef struct level_blocks {
   mini_bytes rep;
@@ -35,13 +35,20 @@ static bool split_chunk(mini_open_chunk *self, mini_bytes rest, level_blocks *bl
   return true;
 }
 
-static mini_status decode_levels(mini_open_chunk *self, const mini_codec *codec, mini_bytes block,
-                                 mini_buffer *scratch, uint16_t **out) {
-  *out = NULL;
-  if (!codec) return MINI_OK;
-  MINI_TRY(mini_levels_decode(&self->worker->work, codec, block, self->entries, scratch));
-  *out = (uint16_t *)scratch->data;
-  return MINI_OK;
+static mini_status decode_levels(mini_open_chunk *self, const level_blocks *blocks) {
+  const mini_stored_page *stored = self->reader->stored;
+  const mini_miniblock_layout *layout = &stored->layout.miniblock;
+  mini_read_worker *worker = self->worker;
+  self->rep = self->def = (mini_planes){0};
+  if (layout->rep) {
+    MINI_TRY(mini_planes_decode(&worker->work, layout->rep, blocks->rep, self->entries,
+                                mini_rep_limit(&stored->nesting), &worker->masks, &worker->rep,
+                                &self->rep));
+  }
+  if (!layout->def) return MINI_OK;
+  return mini_planes_decode(&worker->work, layout->def, blocks->def, self->entries,
+                            mini_def_limit(&stored->nesting), &worker->masks, &worker->def,
+                            &self->def);
 }
 
 static void invert(uint64_t *mask, uint64_t count) {
@@ -57,12 +64,11 @@ static mini_status map_entries(mini_open_chunk *self) {
   MINI_TRY(mini_buffer_reset(&self->worker->masks, 2 * self->words * sizeof(uint64_t)));
   self->starts = (uint64_t *)self->worker->masks.data;
   self->visible = self->starts + self->words;
-  kernels->levels_at_most(self->rep, self->entries, (uint16_t)(nesting->max_rep - 1), self->starts);
+  mini_planes_at_most(kernels, &self->rep, self->entries, (uint16_t)(nesting->max_rep - 1),
+                      self->starts);
   invert(self->starts, self->entries);
-  /* Without definition levels all are visible, as no repetition level is above UINT16_MAX. */
-  kernels->levels_at_most(self->def ? self->def : self->rep, self->entries,
-                          self->def ? mini_nesting_max_visible(nesting) : UINT16_MAX,
-                          self->visible);
+  mini_planes_at_most(kernels, &self->def, self->entries, mini_nesting_max_visible(nesting),
+                      self->visible);
   uint64_t rows = kernels->mask_count(self->starts, self->words);
   uint64_t values = kernels->mask_count(self->visible, self->words);
   const mini_chunk_place *place = self->place;
@@ -102,9 +108,8 @@ static mini_status open_parts(mini_open_chunk *self, mini_bytes bytes) {
                      "a chunk has %" PRIu64 " levels for %" PRIu64 " values", self->entries,
                      self->values.count);
   }
-  MINI_TRY(decode_levels(self, layout->rep, blocks.rep, &worker->rep, &self->rep));
-  MINI_TRY(decode_levels(self, layout->def, blocks.def, &worker->def, &self->def));
-  if (self->rep) MINI_TRY(map_entries(self));
+  MINI_TRY(decode_levels(self, &blocks));
+  if (layout->rep) MINI_TRY(map_entries(self));
   if (self->values.count == 0) return MINI_OK;
   return mini_chunk_open(&worker->work, self->reader->decoder, &self->values);
 }

@@ -2,6 +2,7 @@
 #ifndef MINI_MINIBLOCK_DECODE_H
 #define MINI_MINIBLOCK_DECODE_H
 
+#include "codec/level_planes.h"
 #include "miniblock/chunk.h"
 #include "miniblock/table.h"
 
@@ -12,8 +13,8 @@ typedef struct mini_open_chunk {
   const mini_miniblock_reader *reader;
   const mini_chunk_place *place; /* the next one marks its end */
   uint64_t entries;
-  uint16_t *rep; /* NULL without such levels */
-  uint16_t *def;
+  mini_planes rep;
+  mini_planes def;
   /* With lists, two masks over the entries, of `words` words: */
   uint64_t *starts;  /* those that begin a row */
   uint64_t *visible; /* those that own a value */

@@ -9,7 +9,6 @@
  * The last way also serves a costly test when few rows are in question. */
 #include "codec/chunk_pick.h"
 #include "miniblock/decode.h"
-#include "repdef/unshred.h"
 
 /* With under one row in this many still in question, those are picked out before they are tested.
  */
@@ -126,18 +125,14 @@ static mini_status test_values(const tester *self, mini_range values, const uint
 }
 
 /* Without lists, any definition level but 0 is a null: of the value, or of a struct around it. */
-static mini_status heed_nulls(const tester *self, mini_range values, uint64_t *passed) {
+static void heed_nulls(const tester *self, mini_range values, uint64_t *passed) {
+  assert(values.start == 0); /* a chunk that has levels is one window */
   uint64_t valid[MINI_WINDOW_WORDS];
-  const uint16_t *def = self->chunk->def + values.start;
-  uint64_t count = mini_range_size(values);
-  MINI_TRY(mini_levels_check(self->work, def, count, self->chunk->reader->stored->nesting.max_def,
-                             "definition"));
-  self->work->kernels->levels_at_most(def, count, 0, valid);
+  mini_planes_at_most(self->work->kernels, &self->chunk->def, values.stop, 0, valid);
   uint64_t for_nulls = self->page->test->null_passes ? UINT64_MAX : 0;
-  for (uint64_t i = 0; i < mini_ceil_div(count, 64); i++) {
+  for (uint64_t i = 0; i < mini_ceil_div(mini_range_size(values), 64); i++) {
     passed[i] = (passed[i] & valid[i]) | (for_nulls & ~valid[i]);
   }
-  return MINI_OK;
 }
 
 static mini_status test_window(const tester *self, mini_rows rows, mini_range window) {
@@ -150,7 +145,7 @@ static mini_status test_window(const tester *self, mini_rows rows, mini_range wi
   uint64_t first = self->chunk->place->first_row;
   mini_range values = {window.start - first, window.stop - first};
   MINI_TRY(test_values(self, values, keep, kept, passed));
-  if (self->chunk->def) MINI_TRY(heed_nulls(self, values, passed));
+  if (self->chunk->def.words) heed_nulls(self, values, passed);
   for (uint64_t i = 0; i < words; i++) keep[i] &= ~passed[i];
   mini_page_test_reject_some(self->page, window, keep);
   return MINI_OK;
@@ -158,7 +153,7 @@ static mini_status test_window(const tester *self, mini_rows rows, mini_range wi
 
 mini_status mini_miniblock_test_chunk(const mini_open_chunk *chunk, mini_rows rows,
                                       const mini_page_test *test, const mini_verdicts *verdicts) {
-  assert(!chunk->rep);
+  assert(!chunk->rep.words);
   tester self = {chunk, &chunk->worker->work, chunk->reader->decoder, test, verdicts};
   mini_range held = mini_chunk_rows(chunk->place);
   for (mini_range window = {held.start, held.start};

@@ -2,8 +2,8 @@
  *
  * The layers of the path are visited from the leaf outwards. For each there are two questions about
  * an entry: whether the layer has a slot there, and whether that slot is valid. Both only compare a
- * level with a constant. So the answers for a block of entries come from a vector kernel as masks,
- * and the rest is arithmetic on words, with no loop over entries:
+ * level with a constant. So the answers for a block of entries come from the levels' planes as
+ * masks, and the rest is arithmetic on words, with no loop over entries:
  *
  *   validity   the mask of valid entries, compressed by the mask of slots
  *   offsets    for each slot of a list, the slots of the layer inside it that come before */
@@ -11,27 +11,20 @@
 
 #include "base/error.h"
 
-enum { BLOCK_WORDS = 64, BLOCK_ENTRIES = 64 * BLOCK_WORDS, KEPT_MASKS = 4 };
+enum { BLOCK_WORDS = 64, BLOCK_ENTRIES = 64 * BLOCK_WORDS, PLANE_WORDS = BLOCK_WORDS + 1 };
 
 typedef struct mask {
-  uint64_t words[BLOCK_WORDS + 1];
+  uint64_t words[PLANE_WORDS];
+  uint64_t ones; /* counted only in masks of slots */
 } mask;
-
-/* One kind of levels of a block. Neighbouring layers ask the same questions of them, so the last
- * answers are kept, each in the place that its constant names. */
-typedef struct level_masks {
-  const uint16_t *values; /* NULL for all zeros */
-  uint16_t highest;
-  int32_t asked[KEPT_MASKS]; /* -1 for none */
-  mask answers[KEPT_MASKS];
-} level_masks;
 
 typedef struct block {
   mini_workspace *work;
-  level_masks *rep;
-  level_masks *def;
+  mini_planes rep;
+  mini_planes def;
   size_t count;
   size_t words;
+  uint16_t max_def;
 } block;
 
 static bool owns_parent(const mini_array *array) {
@@ -43,48 +36,19 @@ mini_array *mini_outermost_owned(mini_array *leaf) {
   return leaf;
 }
 
-static uint64_t whole_word(const block *self, size_t word) {
-  return mini_low_bits(self->count - 64 * word);
-}
-
-static void set_all(const block *self, mask *out) {
-  for (size_t i = 0; i < self->words; i++) out->words[i] = whole_word(self, i);
-}
-
-static void at_most(const block *self, level_masks *kind, uint16_t most, mask *out) {
-  if (!kind->values || most >= kind->highest) {
-    set_all(self, out);
-    return;
-  }
-  size_t place = most % KEPT_MASKS;
-  uint64_t *answer = kind->answers[place].words;
-  if (kind->asked[place] != most)
-    self->work->kernels->levels_at_most(kind->values, self->count, most, answer);
-  kind->asked[place] = most;
-  memcpy(out->words, answer, self->words * sizeof *answer);
+static void at_most(const block *self, const mini_planes *levels, uint16_t most, mask *out) {
+  mini_planes_at_most(self->work->kernels, levels, self->count, most, out->words);
 }
 
 static void def_at_most(const block *self, uint16_t most, mask *out) {
-  at_most(self, self->def, most, out);
-}
-
-static uint64_t count_of(const block *self, const mask *bits) {
-  return self->work->kernels->mask_count(bits->words, self->words);
-}
-
-mini_status mini_levels_check(const mini_workspace *work, const uint16_t *levels, uint64_t count,
-                              uint16_t most, const char *which) {
-  if (!levels || work->kernels->largest((const uint8_t *)levels, count, sizeof *levels) <= most)
-    return MINI_OK;
-  return mini_fail(work->err, MINI_CORRUPT, "a %s level is above %u, the page's highest", which,
-                   most);
+  at_most(self, &self->def, most < self->max_def ? most : UINT16_MAX, out);
 }
 
 /* Narrows `slots` to the entries at which a list of depth `depth` or more begins. */
 static void keep_starts(const block *self, uint16_t depth, mask *slots) {
   if (depth == 0) return;
   mask lower;
-  at_most(self, self->rep, (uint16_t)(depth - 1), &lower);
+  at_most(self, &self->rep, (uint16_t)(depth - 1), &lower);
   for (size_t i = 0; i < self->words; i++) slots->words[i] &= ~lower.words[i];
 }
 
@@ -123,8 +87,8 @@ static mini_status append_validity(const block *self, const mini_layer *layer, c
 
 static mini_status append_slots(const block *self, const mini_layer *layer, const mask *slots,
                                 mini_array *array) {
-  uint64_t count = count_of(self, slots);
-  if (layer->reach - layer->base == (layer->empty_code != 0) || !self->def->values) {
+  uint64_t count = slots->ones;
+  if (layer->reach - layer->base == (layer->empty_code != 0) || !self->def.words) {
     return mini_validity_append(&array->validity, NULL, 0, count);
   }
   mask valid;
@@ -137,7 +101,7 @@ static mini_status check_continuations(const block *self, const mini_layer *laye
   mask inside;
   def_at_most(self, layer->base, &inside);
   mask continues;
-  at_most(self, self->rep, (uint16_t)(layer->depth - 1), &continues);
+  at_most(self, &self->rep, (uint16_t)(layer->depth - 1), &continues);
   uint64_t stray = 0;
   uint64_t carry = 1;
   for (size_t i = 0; i < self->words; i++) {
@@ -153,12 +117,12 @@ static mini_status check_continuations(const block *self, const mini_layer *laye
 /* The array's last offset always closes its last list, and moves on when that list goes on. */
 static mini_status append_offsets(const block *self, const mask *slots, const mask *items,
                                   mini_array *array) {
-  uint64_t lists = count_of(self, slots);
+  uint64_t lists = slots->ones;
   MINI_TRY(mini_array_reserve_offsets(array, lists));
   size_t width = array->field->width;
   uint8_t *last = mini_buffer_end(&array->offsets) - width;
   uint64_t first = mini_load_uint(last, width);
-  uint64_t end = first + count_of(self, items);
+  uint64_t end = first + items->ones;
   MINI_TRY(mini_array_check_reach(array, end));
   self->work->kernels->mask_offsets(slots->words, items->words, self->words, first, width, last);
   mini_store_uint(last + lists * width, width, end);
@@ -173,6 +137,7 @@ static void find_slots(const block *self, const mini_layer *layer, const mask *c
   keep_starts(self, layer->depth, slots);
   for (size_t i = 0; counted && layer->spread > 1 && i < self->words; i++)
     slots->words[i] &= counted->words[i];
+  slots->ones = self->work->kernels->mask_count(slots->words, self->words);
 }
 
 static mini_status unshred_block(const block *self, const mini_nesting *nesting,
@@ -191,7 +156,7 @@ static mini_status unshred_block(const block *self, const mini_nesting *nesting,
     bool spreads = layer->spread > layer[-1].spread;
     if (spreads && !counted) {
       counted = &first_elements;
-      set_all(self, counted);
+      def_at_most(self, UINT16_MAX, counted);
     }
     if (spreads) drop_later_elements(self, layer, array, counted);
     if (spreads || layer->is_list) {
@@ -207,26 +172,43 @@ static mini_status unshred_block(const block *self, const mini_nesting *nesting,
   return MINI_OK;
 }
 
-static mini_status load_levels(const block *self, const uint16_t *values, uint16_t highest,
-                               const char *which, level_masks *out) {
-  out->values = values;
-  out->highest = highest;
-  for (size_t i = 0; i < KEPT_MASKS; i++) out->asked[i] = -1;
-  return mini_levels_check(self->work, values, self->count, highest, which);
+static block block_at(mini_workspace *work, const mini_nesting *nesting, uint64_t start,
+                      uint64_t stop) {
+  size_t count = mini_min(BLOCK_ENTRIES, stop - start);
+  return (block){
+      .work = work, .count = count, .words = mini_ceil_div(count, 64), .max_def = nesting->max_def};
+}
+
+mini_status mini_unshred_planes(mini_workspace *work, const mini_nesting *nesting,
+                                const mini_planes *rep, const mini_planes *def, mini_range entries,
+                                mini_array *leaf) {
+  MINI_TRY(mini_workspace_spend(work, mini_range_size(entries)));
+  if (!rep->words && !def->words && !owns_parent(leaf))
+    return mini_validity_append(&leaf->validity, NULL, 0, mini_range_size(entries));
+  uint64_t room[2][MINI_MOST_PLANES * PLANE_WORDS];
+  for (uint64_t start = entries.start; start < entries.stop; start += BLOCK_ENTRIES) {
+    block self = block_at(work, nesting, start, entries.stop);
+    self.rep = mini_planes_from(rep, start, self.count, room[0], PLANE_WORDS);
+    self.def = mini_planes_from(def, start, self.count, room[1], PLANE_WORDS);
+    MINI_TRY(unshred_block(&self, nesting, leaf));
+  }
+  return MINI_OK;
 }
 
 mini_status mini_unshred(mini_workspace *work, const mini_nesting *nesting, const uint16_t *rep,
                          const uint16_t *def, uint64_t count, mini_array *leaf) {
   MINI_TRY(mini_workspace_spend(work, count));
-  if (!rep && !def && !owns_parent(leaf))
-    return mini_validity_append(&leaf->validity, NULL, 0, count);
-  level_masks both[2];
-  block self = {.work = work, .rep = &both[0], .def = &both[1]};
-  for (uint64_t done = 0; done < count; done += BLOCK_ENTRIES) {
-    self.count = mini_min(BLOCK_ENTRIES, count - done);
-    self.words = mini_ceil_div(self.count, 64);
-    MINI_TRY(load_levels(&self, rep ? rep + done : NULL, nesting->max_rep, "repetition", self.rep));
-    MINI_TRY(load_levels(&self, def ? def + done : NULL, nesting->max_def, "definition", self.def));
+  uint64_t room[2][MINI_MOST_PLANES * PLANE_WORDS];
+  for (uint64_t start = 0; start < count; start += BLOCK_ENTRIES) {
+    block self = block_at(work, nesting, start, count);
+    self.rep = (mini_planes){.words = rep ? room[0] : NULL, .stride = PLANE_WORDS};
+    self.def = (mini_planes){.words = def ? room[1] : NULL, .stride = PLANE_WORDS};
+    if (rep)
+      MINI_TRY(
+          mini_planes_slice(work, rep + start, self.count, mini_rep_limit(nesting), &self.rep));
+    if (def)
+      MINI_TRY(
+          mini_planes_slice(work, def + start, self.count, mini_def_limit(nesting), &self.def));
     MINI_TRY(unshred_block(&self, nesting, leaf));
   }
   return MINI_OK;

@@ -1,4 +1,5 @@
 #include "choice/levels.h"
+#include "codec/level_planes.h"
 #include "support/codec_aids.h"
 
 enum { BLOCKS = 5 };
@@ -11,6 +12,41 @@ typedef struct page {
   uint32_t compression;
   bool whole;
 } page;
+
+/* Asks every question of the levels from `start` on. */
+static void check_answers(const bench *b, const mini_planes *all, const uint16_t *levels,
+                          uint64_t start, uint64_t count, uint16_t highest) {
+  enum { WORDS = UINT16_MAX / 64 + 2 };
+  static uint64_t room[MINI_MOST_PLANES * WORDS];
+  uint64_t mask[WORDS];
+  mini_planes some = mini_planes_from(all, start, count - start, room, WORDS);
+  for (uint32_t most = 0; most <= highest; most += 1 + highest / 8U) {
+    mini_planes_at_most(b->work.kernels, &some, count - start, (uint16_t)most, mask);
+    for (uint64_t i = 0; i < mini_round_up(count - start, 64); i++) {
+      bool expected = start + i < count && levels[start + i] <= most;
+      if (mini_bit((const uint8_t *)mask, i) != expected) fail_msg("level %" PRIu64, start + i);
+    }
+  }
+}
+
+static void check_planes(bench *b, const mini_codec *codec, mini_bytes block,
+                         const uint16_t *levels, uint64_t count) {
+  mini_buffer scratch = mini_buffer_empty(b->context);
+  mini_buffer room = scratch;
+  mini_planes planes;
+  mini_level_limit limit = {0, "test"};
+  for (uint64_t i = 0; i < count; i++) limit.highest = (uint16_t)mini_max(limit.highest, levels[i]);
+  OK(mini_planes_decode(&b->work, codec, block, count, limit, &scratch, &room, &planes));
+  check_answers(b, &planes, levels, 0, count, limit.highest);
+  check_answers(b, &planes, levels, count / 3, count, limit.highest);
+  if (limit.highest-- > 0) {
+    assert_int_equal(
+        mini_planes_decode(&b->work, codec, block, count, limit, &scratch, &room, &planes),
+        MINI_CORRUPT);
+  }
+  mini_buffer_free(&scratch);
+  mini_buffer_free(&room);
+}
 
 static const mini_codec *round_trip(bench *b, page p) {
   uint64_t cuts[BLOCKS + 1];
@@ -40,6 +76,8 @@ static const mini_codec *round_trip(bench *b, page p) {
     assert_int_equal(out.size, 2 * count);
     assert_true(out.capacity >= 2 * (count + 64));
     assert_int_equal(memcmp(out.data, levels + cuts[i], out.size), 0);
+    if (!p.whole && count <= UINT16_MAX)
+      check_planes(b, codec, mini_buffer_bytes(&stored), levels + cuts[i], count);
   }
   mini_buffer_free(&stored);
   mini_buffer_free(&out);

@@ -95,6 +95,9 @@ static void check_levels(const mini_kernels *kernels, size_t count, uint16_t mos
   for (size_t i = 0; i < rounded; i++) {
     assert_int_equal(mini_bit(bits, i), i < count && levels[i] <= most);
   }
+  unsigned bit = (unsigned)(count % 16);
+  kernels->levels_with_bit(levels, count, bit, (uint64_t *)(void *)bits);
+  for (size_t i = 0; i < count; i++) assert_int_equal(mini_bit(bits, i), levels[i] >> bit & 1);
   free(levels);
   free(bits);
 }
