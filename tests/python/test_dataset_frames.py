@@ -117,7 +117,7 @@ DESCRIBED = pd.DataFrame(
         "flag": pd.array([True, None], "boolean"),
     },
     index=pd.Index([5, 3], name="id"),
-)
+).rename_axis(columns="kind")
 
 
 def assert_all_read(dataset, path, expected):
@@ -164,6 +164,7 @@ def test_a_numbered_column_can_be_given_a_name(path):
         ("", ""),
         ('["a"]', '["a"]'),
         ('{"columns": ["a"', '{"columns": ["a"'),
+        ('{"columns": ["a"], "attributes": NaN}', '{"columns":["b"],"column_indexes":[], "attributes": NaN}'),
         ('{"columns": 1, "other": ["a"]}', '{"columns":1,"other":["a"],"column_indexes":[]}'),
         (
             '{"columns": [[], {}, {"field_name": 1}, "gone" , "a"]}',
@@ -212,6 +213,13 @@ def test_no_integer_is_rounded_to_a_float(path, tmp_path):
     assert frame["large"].tolist() == [large, pd.NA] and frame["small"].dtype == "float64"
 
 
+@pytest.mark.parametrize("levels", [["id"], ["name", "id"]])
+def test_no_integer_of_an_index_is_rounded_either(path, levels):
+    frame = pd.DataFrame({"id": pd.array([2**53 + 1, None], "Int64"), "name": ["a", "b"], "n": [1, 2]})
+    index = libmini.write_dataset(path, frame.set_index(levels)).scan(["n"]).to_pandas().index
+    assert index.names == levels and index.get_level_values("id").tolist() == [2**53 + 1, pd.NA]
+
+
 def sizes(*values):
     return pd.DataFrame({"size": pd.Categorical(values, ["s", "m", "l"], ordered=True)})
 
@@ -249,7 +257,7 @@ def test_order_is_kept_at_any_depth(path):
 
 def test_a_column_joins_others_that_are_named_by_numbers(path):
     dataset = libmini.write_dataset(path, pd.DataFrame([[1, 2]])).add_columns(pa.table({"sum": [3]}))
-    assert dataset.scan().to_pandas().to_dict("records") == [{"0": 1, "1": 2, "sum": 3}]
+    assert_all_read(dataset, path, pd.DataFrame([{"0": 1, "1": 2, "sum": 3}]))
 
 
 def test_an_unnamed_index_of_dates_is_never_dropped(path):

@@ -137,7 +137,8 @@ def _drop_stale_types(metadata: dict[str, Any], table: Any) -> None:
     from pyarrow.pandas_compat import get_logical_type
 
     types = {field.name: get_logical_type(field.type) for field in table.schema}
-    if not types.keys() <= {column.get("field_name") for column in metadata["columns"]}:
+    are_strings = [level.get("pandas_type") for level in metadata.get("column_indexes", [])] == ["unicode"]
+    if not (are_strings or types.keys() <= {column.get("field_name") for column in metadata["columns"]}):
         metadata["column_indexes"] = []
     metadata["columns"] = [
         column
@@ -153,6 +154,10 @@ def _is_beyond_floats(column: Any) -> bool:
     return any(abs(bound or 0) > _EXACT_IN_A_FLOAT for bound in pc.min_max(column).as_py().values())
 
 
+def _nullable_dtype(integers: Any) -> str:
+    return str(integers.type).capitalize().replace("Ui", "UI")
+
+
 def _keep_integers(metadata: dict[str, Any], table: Any, is_outdated: bool) -> None:
     """pyarrow makes floats of integers with nulls, unless the metadata names a dtype that can hold both.
 
@@ -166,7 +171,7 @@ def _keep_integers(metadata: dict[str, Any], table: Any, is_outdated: bool) -> N
         if not (column.null_count and pa.types.is_integer(column.type)):
             continue
         known, kind = described.get(name), str(column.type)
-        nullable = {"numpy_type": kind.capitalize().replace("Ui", "UI")}
+        nullable = {"numpy_type": _nullable_dtype(column)}
         if known is None and (is_outdated or _is_beyond_floats(column)):
             metadata["columns"].append({"name": name, "field_name": name, "pandas_type": kind, **nullable})
         elif known is not None and known["numpy_type"] in (kind, "object") and _is_beyond_floats(column):
@@ -186,6 +191,25 @@ def _with_true_types(table: Any, origin: Origin, keeps_integers: bool) -> Any:
     return table.replace_schema_metadata({**(table.schema.metadata or {}), b"pandas": json.dumps(metadata)})
 
 
+def _with_exact_levels(index: Any, table: Any, names: tuple[str, ...]) -> Any:
+    """`_keep_integers` for the index, whose dtypes pyarrow takes from no metadata."""
+    import pandas as pd
+    import pyarrow as pa
+
+    columns = [table[name] for name in names if name in table.column_names]
+    exact = {
+        level: pd.array(column.to_pandas(integer_object_nulls=True), _nullable_dtype(column))
+        for level, column in enumerate(columns)
+        if column.null_count and pa.types.is_integer(column.type) and _is_beyond_floats(column)
+    }
+    if not exact:
+        return index
+    levels = [exact.get(level, index.get_level_values(level)) for level in range(index.nlevels)]
+    if len(levels) == 1:
+        return pd.Index(levels[0], name=index.name)
+    return pd.MultiIndex.from_arrays(levels, names=index.names)
+
+
 def to_frame(table: Any, batches: _native.Batches, origin: Origin, options: dict[str, Any]) -> Any:
     """`table`, which holds the rows of `batches`, as a frame."""
     if options.get("ignore_metadata"):
@@ -196,6 +220,8 @@ def to_frame(table: Any, batches: _native.Batches, origin: Origin, options: dict
     frame = _with_true_types(table, origin, not options.get("integer_object_nulls")).to_pandas(**options)
     if origin.is_as_written and origin.index.labels is not None:
         frame.index = _labels(origin.index.labels, batches, origin)
+    elif "types_mapper" not in options:
+        frame.index = _with_exact_levels(frame.index, table, origin.index.columns)
     return frame
 
 

@@ -10,6 +10,7 @@
 #include "dataset/change/fragment_writer.h"
 #include "dataset/change/intake.h"
 #include "dataset/change/lineage.h"
+#include "dataset/change/pandas_note.h"
 #include "dataset/deletions.h"
 
 enum { MERGE_FRAGMENTS = 1, MERGE_FIELDS = 2, MERGE_METADATA = 3, MERGE_KEEPS_NULLABILITY = 4 };
@@ -167,6 +168,11 @@ static bool has_same_rows(const mini_manifest *a, const mini_manifest *b) {
   return same;
 }
 
+static const char *name_if_present(const void *root, const char *name) {
+  const mini_field *field = NULL;
+  return mini_field_find_child(root, name, &field) ? name : NULL;
+}
+
 static mini_status apply(void *state, mini_draft *draft) {
   const widening *self = state;
   mini_change *change = self->change;
@@ -176,6 +182,8 @@ static mini_status apply(void *state, mini_draft *draft) {
     MINI_TRY(mini_draft_admit_format(draft, self->schema.format,
                                      change->options.flags & MINI_CHANGE_MIXED_FORMATS));
   }
+  mini_renaming renaming = {draft->latest->fields.recorded.root, name_if_present, true};
+  MINI_TRY(mini_edit_pandas_note(&draft->schema, renaming, &draft->arena));
   MINI_TRY(widen_schema(self, draft));
   put_fragments(self, draft);
   MINI_TRY(draft->fragments.status);

@@ -1,5 +1,6 @@
-/* The note is checked first, so that no later step through it can fail. Values are handled as their
- * text, and those that stay are copied as they are. */
+/* Values are handled as their text, and those that stay are copied as they are. Each is checked
+ * whole when it is reached, so no later step through it can fail. The note is copied as it is from
+ * the first member that is not JSON, such as a frame's attributes if they hold a NaN. */
 #include "dataset/change/pandas_note.h"
 
 #include "dataset/change/packer.h"
@@ -12,18 +13,10 @@ typedef struct editor {
   mini_renaming renaming;
   mini_packer out;
   mini_buffer name;  /* the old name of the column in hand, with a NUL */
-  bool has_new_name; /* some column was renamed */
+  bool has_new_name; /* some column is renamed or added */
 } editor;
 
 /* ---- Reading ---- */
-
-static bool is_json_object(mini_bytes text) {
-  mini_json_reader reader = {.text = text};
-  mini_json_token first;
-  mini_error ignored;
-  return mini_json_next(&reader, &first, &ignored) == MINI_OK && first.kind == MINI_JSON_OBJECT &&
-         mini_json_skip(&reader, first, &ignored) == MINI_OK;
-}
 
 /* A reader of the items of an array, or of the keys and values of an object. */
 static mini_json_reader enter(mini_bytes container) {
@@ -52,14 +45,34 @@ static bool next_member(mini_json_reader *reader, mini_bytes *key, mini_bytes *v
   return next(reader, key) && next(reader, value);
 }
 
-/* The string by which an item names its column. It is empty for the range of an index. */
-static mini_bytes column_of(mini_bytes item) {
-  if (item.data[0] == '"') return item;
+/* With its quotes. It is empty if `item` is no object, or has no such string. */
+static mini_bytes string_member(mini_bytes item, const char *wanted) {
   mini_json_reader members = enter(item);
   for (mini_bytes key, value; item.data[0] == '{' && next_member(&members, &key, &value);) {
-    if (mini_bytes_spell(key, "\"field_name\"") && value.data[0] == '"') return value;
+    if (mini_bytes_spell(key, wanted) && value.data[0] == '"') return value;
   }
   return (mini_bytes){0};
+}
+
+/* The string by which an item names its column. It is empty for the range of an index. */
+static mini_bytes column_of(mini_bytes item) {
+  return item.data[0] == '"' ? item : string_member(item, "\"field_name\"");
+}
+
+/* Whether the frame's columns were labelled by strings, and not by numbers or tuples, say. */
+static bool are_strings(mini_bytes labels) {
+  mini_json_reader levels = enter(labels);
+  mini_bytes level;
+  return labels.data[0] == '[' && next(&levels, &level) &&
+         mini_bytes_spell(string_member(level, "\"pandas_type\""), "\"unicode\"") &&
+         !next(&levels, &level);
+}
+
+static bool is_note(mini_bytes text) {
+  mini_json_reader members = enter(text);
+  mini_bytes key;
+  mini_bytes value;
+  return members.depth == 1 && members.in_object[0] && next_member(&members, &key, &value);
 }
 
 /* ---- Writing ---- */
@@ -134,42 +147,47 @@ static void put_columns(editor *self, mini_bytes list) {
   put_mark(self, ']');
 }
 
+static void put_member(editor *self, mini_bytes key, mini_bytes value) {
+  put_key(self, key);
+  bool names_columns =
+      mini_bytes_spell(key, "\"columns\"") || mini_bytes_spell(key, "\"index_columns\"");
+  if (names_columns && value.data[0] == '[') {
+    put_columns(self, value);
+  } else {
+    put(self, value);
+  }
+}
+
+/* A new name may spell no label of the frame's kind, so that kind is put once the names are known.
+ */
 static void put_note(editor *self, mini_bytes note) {
-  /* This says that the frame's labels were numbers or tuples, say, which a new name may not spell.
-   * So it waits until the names are known. */
-  const char *labels_key = "\"column_indexes\"";
-  mini_bytes labels = mini_text_bytes("[]");
+  const mini_bytes labels_key = mini_text_bytes("\"column_indexes\"");
+  const mini_bytes no_labels = mini_text_bytes("[]");
+  mini_bytes labels = no_labels;
   put_mark(self, '{');
   mini_json_reader members = enter(note);
-  for (mini_bytes key, value; next_member(&members, &key, &value);) {
-    if (mini_bytes_spell(key, labels_key)) {
+  size_t done = 0;
+  for (mini_bytes key, value; next_member(&members, &key, &value); done = members.at) {
+    if (mini_bytes_equal(key, labels_key)) {
       labels = value;
-      continue;
-    }
-    put_key(self, key);
-    bool names_columns =
-        mini_bytes_spell(key, "\"columns\"") || mini_bytes_spell(key, "\"index_columns\"");
-    if (names_columns && value.data[0] == '[') {
-      put_columns(self, value);
     } else {
-      put(self, value);
+      put_member(self, key, value);
     }
   }
-  put_key(self, mini_text_bytes(labels_key));
-  put(self, self->has_new_name ? mini_text_bytes("[]") : labels);
-  put_mark(self, '}');
+  put_member(self, labels_key, self->has_new_name && !are_strings(labels) ? no_labels : labels);
+  put(self, (mini_bytes){note.data + done, note.size - done});
 }
 
 mini_status mini_edit_pandas_note(mini_bytes *schema, mini_renaming renaming, mini_arena *arena) {
   editor self = {.renaming = renaming,
+                 .has_new_name = renaming.adds_columns,
                  .out = mini_packer_empty(arena->context),
                  .name = mini_buffer_empty(arena->context)};
   mini_put_each(&self.out, MANIFEST_FIELDS, *schema, MANIFEST_FIELDS);
   mini_bytes rest = *schema;
   for (mini_bytes entry; mini_next_bytes(&rest, MANIFEST_SCHEMA_METADATA, &entry);) {
     mini_bytes value = mini_last_field(entry, ENTRY_VALUE).payload;
-    if (!mini_bytes_spell(mini_last_field(entry, ENTRY_KEY).payload, "pandas") ||
-        !is_json_object(value)) {
+    if (!mini_bytes_spell(mini_last_field(entry, ENTRY_KEY).payload, "pandas") || !is_note(value)) {
       mini_put_bytes(&self.out, MANIFEST_SCHEMA_METADATA, entry);
       continue;
     }

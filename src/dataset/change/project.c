@@ -230,7 +230,7 @@ static mini_status apply(void *state, mini_draft *draft) {
   if (!self.dropped || !self.new_name) return mini_arena_failure(&draft->arena);
   MINI_TRY(mini_field_numbers_init(&self.numbers, schema, &draft->arena, self.err));
   MINI_TRY(self.given->new_names ? rename_fields(&self) : drop(&self));
-  mini_renaming renaming = {&self, name_afterwards};
+  mini_renaming renaming = {.state = &self, .new_name = name_afterwards};
   MINI_TRY(mini_edit_pandas_note(&draft->schema, renaming, &draft->arena));
   mini_put_each(&draft->operation, PROJECT_FIELDS, draft->schema, MANIFEST_FIELDS);
   return MINI_OK;
