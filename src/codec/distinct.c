@@ -483,6 +483,7 @@ static finder finder_for(const mini_workspace *work, const mini_rope *values, ui
   mini_buffer empty = mini_buffer_empty(work->context);
   finder f = {
       .kernels = work->kernels,
+      .values = &mini_rope_strand(values, 0)->values,
       .same_size = true,
       .longest = values->field->width,
       .slots = empty,

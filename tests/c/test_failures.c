@@ -30,6 +30,17 @@ static mini_status write_large(size_t format, mini_context *context, table_file 
   return table_write(file, "a=w:64~a0 b=Z~w0a{blob=true}", 3, 1000, &(dice){0}, &options, to);
 }
 
+/* Batches that are large enough to be encoded where they lie. The last column is a single page,
+ * whose search for a dictionary is shared among threads. */
+static const char *const strand_columns[] = {"a=l~m0 b=d:15,2~m0 c=u~a0 d=z~f0", "x=w:64~f0"};
+
+static mini_status write_strands(size_t which, mini_context *context, table_file *file,
+                                 mini_error *to) {
+  mini_writer_options options = MINI_INIT(mini_writer_options);
+  options.context = context;
+  return table_write(file, strand_columns[which], 3, 4500, &(dice){0}, &options, to);
+}
+
 static void assert_written(mini_status status, table_file *file, const table_file *whole) {
   assert_int_equal(file->sink.closes, 1);
   assert_int_equal(file->sink.committed, status == MINI_OK);
@@ -39,10 +50,11 @@ static void assert_written(mini_status status, table_file *file, const table_fil
   table_file_free(file);
 }
 
-static void starve_writer(write_call *write, size_t sample, const table_file *whole) {
+static void starve_writer(write_call *write, size_t sample, uint32_t threads,
+                          const table_file *whole) {
   for (uint64_t call = 1, blown = true; blown; call++, failed.allocations += blown) {
     counted_memory memory = {0};
-    mini_context *context = counted_context(&memory, 1);
+    mini_context *context = counted_context(&memory, threads);
     table_file file = {0};
     fuse_set(&memory.fuse, call, sample % 2);
     mini_status status = write(sample, context, &file, &err);
@@ -72,7 +84,7 @@ static void break_sink(write_call *write, size_t sample, const table_file *whole
 static void fail_writing(write_call *write, size_t sample) {
   table_file whole = {0};
   assert_int_equal(write(sample, NULL, &whole, &err), MINI_OK);
-  if (write == sample_write) starve_writer(write, sample, &whole);
+  if (write == sample_write) starve_writer(write, sample, 1, &whole);
   break_sink(write, sample, &whole);
   table_file_free(&whole);
 }
@@ -81,6 +93,16 @@ static void any_allocation_or_write_of_a_writer_may_fail(void **state) {
   (void)state;
   for (size_t i = 0; i < sample_count(); i++) fail_writing(sample_write, i);
   fail_writing(write_large, MINI_FORMAT_2_2);
+}
+
+static void any_allocation_may_fail_while_a_page_spans_batches(void **state) {
+  (void)state;
+  for (size_t i = 0; i < MINI_COUNT_OF(strand_columns); i++) {
+    table_file whole = {0};
+    assert_int_equal(write_strands(i, NULL, &whole, &err), MINI_OK);
+    starve_writer(write_strands, i, 1 + 2 * (uint32_t)i, &whole);
+    table_file_free(&whole);
+  }
 }
 
 static void a_failed_writer_stays_failed(void **state) {
@@ -269,6 +291,7 @@ static void a_failed_batch_can_be_tried_again(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(any_allocation_or_write_of_a_writer_may_fail),
+      cmocka_unit_test(any_allocation_may_fail_while_a_page_spans_batches),
       cmocka_unit_test(a_failed_writer_stays_failed),
       cmocka_unit_test(any_allocation_or_read_of_a_reader_may_fail),
       cmocka_unit_test(a_failed_batch_can_be_tried_again),
