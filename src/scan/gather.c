@@ -11,12 +11,13 @@
 #include "base/tasks.h"
 #include "page/rekey.h"
 
-enum { PICKS_WORTH_THREADS = 20000, SHORT_VALUE_BYTES = 32 };
+enum { PICKS_WORTH_THREADS = 20000, SHORT_VALUE_BYTES = 32, BYTES_WORTH_THREADS = 1 << 20, SHARES_PER_THREAD = 4 };
 
 typedef struct gatherer {
   const mini_gathering *all;
   const mini_cancel *cancel;
   mini_array *root; /* of the result */
+  uint32_t spare_threads; /* for one array's values, where the columns are taken in turn */
 } gatherer;
 
 typedef struct picks {
@@ -54,6 +55,48 @@ static mini_status gather_validity(const gatherer *self, picks from, mini_array 
   return MINI_OK;
 }
 
+/* Few picks of much data, which threads copy in equal shares of the result's bytes. */
+typedef struct shared_copy {
+  const gatherer *gatherer;
+  picks from;
+  mini_array *out;
+  uint64_t width;
+  uint64_t share_bytes;
+} shared_copy;
+
+static mini_status copy_share(void *state, size_t number, uint32_t thread, mini_error *err) {
+  (void)thread, (void)err;
+  const shared_copy *copy = state;
+  mini_range share = {number * copy->share_bytes, (number + 1) * copy->share_bytes};
+  uint64_t at = 0;
+  for (size_t i = 0; i < copy->from.count && at < share.stop; i++) {
+    const mini_pick *pick = &copy->from.items[i];
+    uint64_t end = at + mini_range_size(pick->slots) * copy->width;
+    mini_range part = {mini_max(at, share.start), mini_min(end, share.stop)};
+    if (part.start < part.stop) {
+      const uint8_t *values = twin(copy->gatherer, pick->source, copy->out)->data.data;
+      memcpy(copy->out->data.data + part.start,
+             values + pick->slots.start * copy->width + (part.start - at), mini_range_size(part));
+    }
+    at = end;
+  }
+  return MINI_OK;
+}
+
+static bool is_worth_sharing(const gatherer *self, uint64_t bytes) {
+  return self->spare_threads > 1 && bytes >= BYTES_WORTH_THREADS;
+}
+
+/* `out` has room. */
+static mini_status copy_in_shares(const gatherer *self, picks from, mini_array *out, uint64_t width) {
+  size_t shares = (size_t)self->spare_threads * SHARES_PER_THREAD;
+  out->data.size = from.slots * width;
+  shared_copy copy = {self, from, out, width, mini_ceil_div(out->data.size, shares)};
+  mini_tasks tasks = {.count = shares, .threads = self->spare_threads, .state = &copy, .run = copy_share};
+  mini_error unused; /* no share fails */
+  return mini_tasks_run(out->data.context, &tasks, mini_error_begin(NULL, &unused));
+}
+
 MINI_INLINE void copy_fixed(const gatherer *self, picks from, mini_array *out, size_t width) {
   uint8_t *to = out->data.data;
   for (const mini_pick *pick = from.items; pick < from.items + from.count; pick++) {
@@ -72,6 +115,7 @@ static mini_status gather_fixed(const gatherer *self, picks from, mini_array *ou
   size_t width = out->field->width;
   if (width == 0) return MINI_OK;
   MINI_TRY(mini_buffer_reserve(&out->data, mini_mul(from.slots, width)));
+  if (is_worth_sharing(self, from.slots * width)) return copy_in_shares(self, from, out, width);
   switch (width) {
     case 1: copy_fixed(self, from, out, 1); break;
     case 2: copy_fixed(self, from, out, 2); break;
@@ -107,6 +151,7 @@ MINI_INLINE uint64_t copy_offsets(const gatherer *self, picks from, mini_array *
 
 static mini_status gather_bytes(const gatherer *self, picks from, mini_array *out) {
   MINI_TRY(mini_buffer_reserve(&out->data, from.slots));
+  if (is_worth_sharing(self, from.slots)) return copy_in_shares(self, from, out, 1);
   uint8_t *to = out->data.data;
   for (const mini_pick *pick = from.items; pick < from.items + from.count; pick++) {
     const uint8_t *bytes = twin(self, pick->source, out)->data.data + pick->slots.start;
@@ -300,10 +345,11 @@ mini_status mini_gather_batch(const mini_gathering *gathering, const mini_cancel
     out->length += mini_range_size(gathering->picks[i].slots);
   out->validity.count = out->length;
   mini_context *context = out->data.context;
-  gatherer self = {gathering, cancel, out};
   bool heavy = mini_mul(gathering->pick_count, out->field->node_count) >= PICKS_WORTH_THREADS;
+  uint32_t threads = context->memory_limit ? 1 : context->threads;
+  gatherer self = {gathering, cancel, out, heavy ? 1 : threads};
   mini_tasks tasks = {.count = out->field->child_count,
-                      .threads = heavy && !context->memory_limit ? context->threads : 1,
+                      .threads = heavy ? threads : 1,
                       .state = &self,
                       .run = gather_column};
   return mini_tasks_run(context, &tasks, err);

@@ -17,7 +17,7 @@ enum {
 
   /* Batches that are cut smaller for the sake of threads. With more of them, less time is lost at
    * the end of a call, where one thread may have the last one alone. */
-  SHARED_BATCHES_PER_THREAD = 8,
+  SHARED_BATCHES_PER_THREAD = 16,
   LEAST_SHARED_PART_BYTES = 512 * KIB,
 
   /* Batches under way. Threads work only inside a call, and idle while it ends and the next begins,
@@ -126,8 +126,9 @@ uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly 
 }
 
 void mini_sizing_share_by_batches(mini_sizing *sizing) {
-  uint64_t wanted = mini_min((uint64_t)sizing->threads * SHARED_BATCHES_PER_THREAD, MOST_LOOKAHEAD);
-  if (!sizing->starts_small) sizing->lookahead = (uint32_t)mini_max(sizing->lookahead, wanted);
+  if (sizing->starts_small || sizing->shares_by_batches) return;
+  sizing->shares_by_batches = true;
+  sizing->lookahead = (uint32_t)mini_max(sizing->lookahead, MOST_LOOKAHEAD);
 }
 
 /* What a small start has grown to from `first`. */
@@ -189,7 +190,7 @@ bool mini_sizing_allows_batch(const mini_sizing *sizing, size_t count, uint64_t 
   }
   uint64_t first = first_lookahead(sizing);
   return bytes < LOOKAHEAD_BYTES ||
-         (count < first && bytes < mini_max(first * SCAN_TARGET_BYTES, sizing->target_bytes / 2));
+         ((count < first || sizing->shares_by_batches) && bytes < mini_max(first * SCAN_TARGET_BYTES, sizing->target_bytes / 2));
 }
 
 /* Each failure at the memory limit costs all that was under way, so it is approached slowly. */
