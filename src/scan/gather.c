@@ -11,12 +11,17 @@
 #include "base/tasks.h"
 #include "page/rekey.h"
 
-enum { PICKS_WORTH_THREADS = 20000, SHORT_VALUE_BYTES = 32, BYTES_WORTH_THREADS = 1 << 20, SHARES_PER_THREAD = 4 };
+enum {
+  PICKS_WORTH_THREADS = 20000,
+  SHORT_VALUE_BYTES = 32,
+  BYTES_WORTH_THREADS = 1 << 20,
+  SHARES_PER_THREAD = 4
+};
 
 typedef struct gatherer {
   const mini_gathering *all;
   const mini_cancel *cancel;
-  mini_array *root; /* of the result */
+  mini_array *root;       /* of the result */
   uint32_t spare_threads; /* for one array's values, where the columns are taken in turn */
 } gatherer;
 
@@ -88,11 +93,13 @@ static bool is_worth_sharing(const gatherer *self, uint64_t bytes) {
 }
 
 /* `out` has room. */
-static mini_status copy_in_shares(const gatherer *self, picks from, mini_array *out, uint64_t width) {
+static mini_status copy_in_shares(const gatherer *self, picks from, mini_array *out,
+                                  uint64_t width) {
   size_t shares = (size_t)self->spare_threads * SHARES_PER_THREAD;
   out->data.size = from.slots * width;
   shared_copy copy = {self, from, out, width, mini_ceil_div(out->data.size, shares)};
-  mini_tasks tasks = {.count = shares, .threads = self->spare_threads, .state = &copy, .run = copy_share};
+  mini_tasks tasks = {
+      .count = shares, .threads = self->spare_threads, .state = &copy, .run = copy_share};
   mini_error unused; /* no share fails */
   return mini_tasks_run(out->data.context, &tasks, mini_error_begin(NULL, &unused));
 }

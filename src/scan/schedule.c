@@ -193,7 +193,8 @@ static mini_status move_fragment(mini_driver *driver, mini_fragment_unit *fragme
   bool prunes = fragment->stage == MINI_FRAGMENT_OPENING && driver->table->condition;
   fragment->stage = prunes ? MINI_FRAGMENT_PRUNING : MINI_FRAGMENT_OPEN;
   driver->sizing.rounds_end_whole |= fragment->blocks_in_background;
-  if (fragment->shared_rows < driver->selected) mini_sizing_share_by_batches(&driver->sizing);
+  if (fragment->shared_rows < mini_sizing_batch_rows(&driver->sizing, fragment->output_size))
+    mini_sizing_share_by_batches(&driver->sizing);
   double row_bytes = fragment->output_size.decoded;
   if (!driver->holdable_bytes || driver->selected == 1 ||
       &fragment->unit != driver->fragments.first ||

@@ -17,8 +17,10 @@ enum {
 
   /* Batches that are cut smaller for the sake of threads. With more of them, less time is lost at
    * the end of a call, where one thread may have the last one alone. */
-  SHARED_BATCHES_PER_THREAD = 16,
+  SHARED_BATCHES = 32,
   LEAST_SHARED_PART_BYTES = 512 * KIB,
+  LEAST_SHARED_ROW_BYTES =
+      128, /* of a scan's part: with less, a whole batch of it takes little time */
 
   /* Batches under way. Threads work only inside a call, and idle while it ends and the next begins,
    * so a call decodes more batches as the scan goes on. More would leave the CPU's cache before the
@@ -43,9 +45,10 @@ enum {
   REMOTE_FRAGMENTS = 128,
   LIMIT_BYTES_PER_FRAGMENT = 8 * MIB,
 
-  /* Shares of a memory limit. */
+  /* Shares of a memory limit. Batches under way may take three times their size while their buffers
+   * grow, and must leave room for a writer that shares the context. */
   BATCH_SHARE = 16,
-  LOOKAHEAD_SHARE = 4,
+  LOOKAHEAD_SHARE = 8,
   FETCH_SHARE = 4,
   LIMIT_BYTES_PER_TESTED_ROW = 64,
   CUT_AT_THE_LIMIT = 4,
@@ -119,14 +122,17 @@ uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly 
       if (part->row_size.decoded > heaviest) heaviest = part->row_size.decoded;
     }
   }
-  if (heaviest * sizing->threads <= total || heaviest * (double)rows < 2 * LEAST_SHARED_PART_BYTES)
-    return UINT64_MAX;
-  return mini_max(mini_ceil_div(rows, (uint64_t)sizing->threads * SHARED_BATCHES_PER_THREAD),
+  /* A take's pieces are joined again. But the host sees a scan's batches, and may write them, so
+   * those do not follow the number of threads. */
+  bool outweighs = sizing->is_take ? heaviest * sizing->threads > total
+                                   : heaviest * 2 > total && heaviest >= LEAST_SHARED_ROW_BYTES;
+  if (!outweighs || heaviest * (double)rows < 2 * LEAST_SHARED_PART_BYTES) return UINT64_MAX;
+  return mini_max(mini_ceil_div(rows, SHARED_BATCHES),
                   mini_rows_that_fit(heaviest, LEAST_SHARED_PART_BYTES, 1, rows));
 }
 
 void mini_sizing_share_by_batches(mini_sizing *sizing) {
-  if (sizing->starts_small || sizing->shares_by_batches) return;
+  if (sizing->threads == 1 || sizing->starts_small || sizing->shares_by_batches) return;
   sizing->shares_by_batches = true;
   sizing->lookahead = (uint32_t)mini_max(sizing->lookahead, MOST_LOOKAHEAD);
 }
@@ -190,7 +196,8 @@ bool mini_sizing_allows_batch(const mini_sizing *sizing, size_t count, uint64_t 
   }
   uint64_t first = first_lookahead(sizing);
   return bytes < LOOKAHEAD_BYTES ||
-         ((count < first || sizing->shares_by_batches) && bytes < mini_max(first * SCAN_TARGET_BYTES, sizing->target_bytes / 2));
+         ((count < first || sizing->shares_by_batches) &&
+          bytes < mini_max(first * SCAN_TARGET_BYTES, sizing->target_bytes / 2));
 }
 
 /* Each failure at the memory limit costs all that was under way, so it is approached slowly. */

@@ -20,7 +20,7 @@ typedef struct mini_sizing {
   /* Learnt: */
   bool rounds_end_whole;    /* a source blocks, but on other threads: no batch can begin before its
                                window has come, though another window can be on its way */
-  bool shares_by_batches; /* see mini_sizing_shared_rows() */
+  bool shares_by_batches;   /* see mini_sizing_shared_rows() */
   double decoded_row_bytes; /* of the last batch; 0 before the first */
   uint64_t batch_cap;       /* rows, after a batch that was too large */
   uint64_t window_cap;      /* rows, after the memory limit was met */

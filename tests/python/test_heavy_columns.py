@@ -40,12 +40,12 @@ def test_an_ascending_take_is_one_batch(table, path, threads, views):
 
 
 @pytest.mark.parametrize("threads", [2, 8])
-def test_a_scan_has_a_batch_for_each_thread(table, path, threads):
+def test_a_scan_has_batches_for_many_threads_and_the_same_for_one(table, path, threads):
     batches = list(libmini.open(path, threads=threads).scan())
-    assert len(batches) >= threads
+    assert len(batches) >= 8
+    assert list(map(len, batches)) == list(map(len, libmini.open(path, threads=1).scan()))
     assert [row for batch in batches for row in pa.table(batch).to_pylist()] == table.to_pylist()
 
 
-def test_one_thread_or_light_columns_need_no_more_batches(path):
-    assert len(list(libmini.open(path, threads=1).scan())) == 1
+def test_light_columns_need_no_more_batches(path):
     assert len(list(libmini.open(path, threads=8).scan(["id", "kind", "tags"]))) == 1

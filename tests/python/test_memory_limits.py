@@ -177,3 +177,12 @@ def test_compaction_leaves_its_writer_room(tmp_path, threads):
     table = pa.table({"text": [f"{row:019} " * length for row, length in enumerate(lengths)]})
     dataset = libmini.write_dataset(tmp_path, table, max_rows_per_file=1000, compression="zstd")
     assert_streams(dataset.compact(threads=threads, memory_limit=16 * MIB).scan(), table)
+
+
+@pytest.mark.parametrize("threads", [2, 8])
+def test_a_scan_leaves_room_for_a_writer_that_shares_its_limit(threads):
+    lengths = np.random.default_rng(0).lognormal(6, 1.3, 3000).clip(1, 20_000).astype(int)
+    table = pa.table({"text": [f"{row:019} " * length for row, length in enumerate(lengths)]})
+    context = libmini.Context(threads=threads, memory_limit=16 * MIB)
+    source = libmini.open(written(table, compression="zstd"), context=context)
+    assert libmini.open(written(source, context=context)).scan().to_arrow().equals(table)
