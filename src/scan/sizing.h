@@ -41,7 +41,7 @@ uint64_t mini_sizing_window_rows(const mini_sizing *sizing, mini_row_size size, 
 
 /* Threads share a batch by its parts, so a part that outweighs the rest leaves some of them idle.
  * This gives the rows for a batch that let them share a read of `rows` by its batches instead, or
- * UINT64_MAX if there is no need. */
+ * UINT64_MAX if there is no need. The parts' sizes have been estimated. */
 uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly *output,
                                  uint64_t rows);
 
