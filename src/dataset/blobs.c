@@ -123,7 +123,8 @@ static mini_status open_object(walk *w, const descriptor *blob) {
   w->has_object = true;
   if (w->input) return MINI_OK;
   mini_place place;
-  MINI_TRY(mini_input_locate(job->input, locate(job, blob, &place, w->err), w->err));
+  mini_status status = locate(job, blob, &place, w->err);
+  if (status != MINI_OK) return mini_input_locate(job->input, status, w->err);
   if (w->skip_local && (place.store->host.flags & MINI_STORE_LOCAL)) return MINI_OK;
   uint64_t size = blob->kind == DEDICATED ? blob->size : MINI_SIZE_UNKNOWN;
   return mini_defer_pending(
