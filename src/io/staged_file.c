@@ -19,7 +19,6 @@
 
 enum { PATH_BYTES = 4096, MOST_LINKS = 40, MOST_NAMES_TRIED = 100 };
 enum { RESERVE_FROM_BYTES = 1 << 20, RESERVE_AHEAD_BYTES = 8 << 20, FLUSH_BYTES = 1 << 20 };
-enum { WRITE_STEP_BYTES = 1 << 20, MOST_STEP_PIECES = 16 };
 
 /* Functions here that give a bool leave the reason for `false` in errno. */
 static bool fail_with(int reason) {
@@ -198,33 +197,13 @@ static void reserve_through(mini_staged_file *file, uint64_t end) {
 #endif
 }
 
-/* No write crosses a multiple of WRITE_STEP_BYTES, which keeps the page cache from taking folios of
- * 2 MiB. A virtual machine hands free blocks of that size back to its host, and writing into them
- * then takes five times as long. */
-static mini_status write_in_steps(mini_staged_file *file, const mini_bytes *pieces, size_t count,
-                                  mini_error *err) {
-  mini_bytes step[MOST_STEP_PIECES];
-  size_t listed = 0;
-  for (size_t i = 0; i < count; i++) {
-    for (mini_bytes rest = pieces[i]; rest.size > 0;) {
-      size_t size = mini_min(rest.size, WRITE_STEP_BYTES - file->written % WRITE_STEP_BYTES);
-      step[listed++] = (mini_bytes){rest.data, size};
-      rest = (mini_bytes){rest.data + size, rest.size - size};
-      file->written += size;
-      if (file->written % WRITE_STEP_BYTES && listed < MOST_STEP_PIECES) continue;
-      MINI_TRY(mini_fd_write(file->fd, step, listed, err));
-      listed = 0;
-    }
-  }
-  return listed ? mini_fd_write(file->fd, step, listed, err) : MINI_OK;
-}
-
 mini_status mini_staged_write(mini_staged_file *file, const mini_bytes *pieces, size_t count,
                               mini_error *err) {
   uint64_t end = file->written;
   for (size_t i = 0; i < count; i++) end += pieces[i].size;
   reserve_through(file, end);
-  MINI_TRY(write_in_steps(file, pieces, count, err));
+  file->written = end;
+  MINI_TRY(mini_fd_write(file->fd, pieces, count, err));
   start_flush(file);
   return MINI_OK;
 }
