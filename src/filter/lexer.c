@@ -5,46 +5,56 @@
 #include "filter/ascii.h"
 #include "filter/filter.h"
 
-/* What people type or paste for something that the language spells another way, or lacks. Longer
- * forms come before those that they start with. */
-static const struct {
+typedef struct refusal {
   char text[4];
   char advice[68];
-} mistakes[] = {{"&&", "write AND"},
-                {"&", "write AND; there are no bitwise operators"},
-                {"||", "write OR; strings cannot be joined"},
-                {"|", "write OR; there are no bitwise operators"},
-                {"!", "write NOT, or != for inequality"},
-                {"~", "write NOT, or LIKE for a pattern; there are no regular expressions"},
-                {"^", "there are no powers or bitwise operators"},
-                {"**", "there are no powers"},
-                {"//", "write /, which truncates integers"},
-                {"===", "write ="},
-                {"!==", "write !="},
-                {"<=>", "write IS NOT DISTINCT FROM"},
-                {"=>", "write >="},
-                {"=<", "write <="},
-                {"<<", "there are no bitwise operators"},
-                {">>", "there are no bitwise operators"},
-                {"->", "write a.b for a member of a struct; JSON cannot be looked into"},
-                {"::", "write CAST(literal AS type)"},
-                {"--", "a filter cannot hold comments"},
-                {"/*", "a filter cannot hold comments"},
-                {"?", "a filter has no placeholders; build it from values"},
-                {"\u2018", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u2019", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u201a", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u201c", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u201d", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u201e", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u00ab", "put a string in plain single quotes ('), not typographic ones"},
-                {"\u00b4", "put a string in plain single quotes ('), not accents"},
-                {"\u2013", "write a plain minus sign (-)"},
-                {"\u2014", "write a plain minus sign (-)"},
-                {"\u2212", "write a plain minus sign (-)"},
-                {"\u2260", "write !="},
-                {"\u2264", "write <="},
-                {"\u2265", "write >="}};
+} refusal;
+
+/* What some dialect of SQL has, and the language lacks. Longer forms come before those that they
+ * start with. */
+static const refusal foreign_symbols[] = {
+    {"&&", "write AND"},
+    {"&", "write AND; there are no bitwise operators"},
+    {"||", "write OR; strings cannot be joined"},
+    {"|", "write OR; there are no bitwise operators"},
+    {"!~", "write NOT LIKE for a pattern; there are no regular expressions"},
+    {"!", "write NOT, or != for inequality"},
+    {"~", "write NOT, or LIKE for a pattern; there are no regular expressions"},
+    {"^", "there are no powers or bitwise operators"},
+    {"**", "there are no powers"},
+    {"//", "write /, which truncates integers"},
+    {"<=>", "write IS NOT DISTINCT FROM"},
+    {"<<", "there are no bitwise operators"},
+    {">>", "there are no bitwise operators"},
+    {"->", "write a.b for a member of a struct; JSON cannot be looked into"},
+    {"::", "write CAST(literal AS type)"},
+    {"--", "a filter cannot hold comments"},
+    {"/*", "a filter cannot hold comments"},
+    {"?", "a filter has no placeholders; build it from values"},
+    {"@>", "write array_has_all(list, items)"},
+    {"<@", "write array_has_all(list, items)"},
+    {"#>", "write a.b for a member of a struct; JSON cannot be looked into"}};
+
+/* What people type or paste for something that SQL spells another way. */
+static const refusal mistakes[] = {
+    {"===", "write ="},
+    {"!==", "write !="},
+    {"=>", "write >="},
+    {"=<", "write <="},
+    {"\u2018", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u2019", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u201a", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u201c", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u201d", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u201e", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u00ab", "put a string in plain single quotes ('), not typographic ones"},
+    {"\u00b4", "put a string in plain single quotes ('), not accents"},
+    {"\u2013", "write a plain minus sign (-)"},
+    {"\u2014", "write a plain minus sign (-)"},
+    {"\u2212", "write a plain minus sign (-)"},
+    {"\u2260", "write !="},
+    {"\u2264", "write <="},
+    {"\u2265", "write >="}};
 
 static const char symbols[][3] = {"<=", ">=", "<>", "!=", "==", "=", "<", ">", "(", ")",
                                   "[",  "]",  ",",  ".",  "+",  "-", "*", "/", "%", ";"};
@@ -141,16 +151,25 @@ static size_t starts_with(mini_bytes text, const char *prefix) {
   return size <= text.size && memcmp(text.data, prefix, size) == 0 ? size : 0;
 }
 
+/* Fails with `status` if the token starts with one of `forms` that is longer than `size`. */
+static mini_status refuse(const mini_token *token, size_t size, const refusal *forms, size_t count,
+                          mini_status status, mini_error *err) {
+  for (size_t i = 0; i < count; i++) {
+    if (starts_with(token->text, forms[i].text) <= size) continue;
+    return mini_filter_fail(err, status, token->position, "%s is not supported: %s", forms[i].text,
+                            forms[i].advice);
+  }
+  return MINI_OK;
+}
+
 static mini_status measure_symbol(mini_token *token, mini_error *err) {
   size_t size = 0;
   for (size_t i = 0; i < MINI_COUNT_OF(symbols) && !size; i++) {
     size = starts_with(token->text, symbols[i]);
   }
-  for (size_t i = 0; i < MINI_COUNT_OF(mistakes); i++) {
-    if (starts_with(token->text, mistakes[i].text) <= size) continue;
-    return mini_filter_fail(err, MINI_INVALID_ARGUMENT, token->position, "%s is not supported: %s",
-                            mistakes[i].text, mistakes[i].advice);
-  }
+  MINI_TRY(refuse(token, size, mistakes, MINI_COUNT_OF(mistakes), MINI_INVALID_ARGUMENT, err));
+  MINI_TRY(
+      refuse(token, size, foreign_symbols, MINI_COUNT_OF(foreign_symbols), MINI_UNSUPPORTED, err));
   mini_bytes rest = token->text;
   uint32_t c = mini_take_character(&rest);
   token->text.size = size ? size : token->text.size - rest.size;

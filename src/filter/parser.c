@@ -40,9 +40,9 @@ static const infix infixes[] = {{"OR", OR, MINI_OR},
                                 {"%", PRODUCT, MINI_REMAINDER}};
 
 /* Words of SQL that the language lacks. Where an operand may stand, they can still name columns. */
-static const char foreign_words[][8] = {"ILIKE", "RLIKE",  "REGEXP", "SIMILAR", "GLOB",  "XOR",
-                                        "CASE",  "SELECT", "EXISTS", "COLLATE", "ORDER", "GROUP",
-                                        "LIMIT", "AT",     "DIV",    "MOD"};
+static const char foreign_words[][9] = {
+    "ILIKE", "RLIKE", "REGEXP", "SIMILAR", "GLOB", "XOR", "CASE",  "SELECT",   "EXISTS", "COLLATE",
+    "ORDER", "GROUP", "LIMIT",  "AT",      "DIV",  "MOD", "MATCH", "OVERLAPS", "ISNULL", "NOTNULL"};
 
 static infix infix_of(const mini_token *token) {
   for (size_t i = 0; i < MINI_COUNT_OF(infixes); i++) {
