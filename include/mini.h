@@ -1155,8 +1155,8 @@ MINI_API mini_status mini_dataset_describe_data_file(const mini_dataset *dataset
 /* What mini_dataset_list() lists, and the members that it fills in. The rest are 0 or NULL. */
 enum {
   MINI_DATASET_VERSIONS = 1, /* of this branch, oldest first: `version` */
-  MINI_DATASET_HISTORY = 2,  /* the same, reading each manifest for `timestamp_ns`, `rows` and
-                                `operation` */
+  MINI_DATASET_HISTORY = 2,  /* the same, reading each manifest for `timestamp_ns`, `rows`,
+                                `operation` and `message` */
   MINI_DATASET_TAGS = 3,     /* by name: `name`, and the `version` and `branch` that it marks */
   MINI_DATASET_BRANCHES = 4, /* by name: `name`, and the `version` and `branch` where it began */
   MINI_DATASET_INDICES = 5 /* of this version, by name: `name`, and the `version` it was made of */
@@ -1170,6 +1170,7 @@ typedef struct mini_dataset_entry {
   int64_t timestamp_ns;
   uint64_t rows;         /* MINI_SIZE_UNKNOWN if the manifest does not tell */
   const char *operation; /* such as "append" or "delete"; NULL if the manifest does not tell */
+  const char *message;   /* that was kept with the commit, or NULL; it may hold any bytes but 0 */
 } mini_dataset_entry;
 
 /* A list made by the library. End it with mini_dataset_entries_free(). */
@@ -1458,6 +1459,11 @@ typedef struct mini_change_options {
   uint64_t max_rows_per_file; /* most rows in a new fragment, below 2^32; 0: 1,048,576 */
   uint32_t max_attempts;      /* most tries to commit, if other writers come first; 0: 100 */
   uint32_t flags;             /* MINI_CHANGE_* */
+  /* May be NULL. Lets a call that takes a stream and an open dataset take batches of several
+   * schemas. When a stream has ended, it sets `*out` to the next, which stays the host's, or to
+   * NULL. */
+  mini_status (*next_stream)(void *state, struct ArrowArrayStream **out, mini_error *err);
+  void *next_stream_state;
 } mini_change_options;
 
 enum {

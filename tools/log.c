@@ -34,6 +34,7 @@ static void add_version_json(text *out, const history *all, const mini_dataset_e
   put_instant(out, ",\"timestamp\":", entry->timestamp_ns);
   put_known_number(out, ",\"rows\":", entry->rows);
   put_string(out, ",\"operation\":", entry->operation);
+  put_string(out, ",\"message\":", entry->message);
   text_add(out, ",\"tags\":[");
   add_tags(out, all, entry->version, ESCAPE_JSON);
   text_add(out, "]}\n");
@@ -49,10 +50,12 @@ static void add_version_cells(table *grid, const history *all, const mini_datase
   table_add_cell(grid, entry->operation ? entry->operation : "");
   add_tags(&grid->cell, all, entry->version, ESCAPE_PLAIN);
   table_end_cell(grid);
+  table_add_cell(grid, entry->message ? entry->message : "");
 }
 
 static void add_history(text *out, const history *all, uint64_t newest, bool as_json) {
-  table grid = table_with((const char *[]){">version", "time", ">rows", "operation", "tags", NULL});
+  table grid = table_with(
+      (const char *[]){">version", "time", ">rows", "operation", "tags", "message", NULL});
   for (size_t i = all->versions.count; i-- > 0;) {
     const mini_dataset_entry *entry = all->versions.items[i];
     if (entry->version > newest) continue;

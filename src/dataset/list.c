@@ -30,6 +30,24 @@ static const char *operation_of(mini_bytes transaction) {
   return NULL;
 }
 
+/* A property is a pair: its key is member 1, and its value member 2. */
+static mini_status copy_message(lister *self, mini_bytes transaction, const char **out) {
+  for (mini_wire_field property; mini_wire_next(&transaction, &property);) {
+    if (property.number != TRANSACTION_PROPERTIES || property.type != MINI_WIRE_BYTES) continue;
+    mini_bytes key = {0};
+    mini_bytes value = {0};
+    for (mini_wire_field member; mini_wire_next(&property.payload, &member);) {
+      if (member.type != MINI_WIRE_BYTES) continue;
+      if (member.number == 1) key = member.payload;
+      if (member.number == 2) value = member.payload;
+    }
+    if (!mini_text_is(&key, MINI_KEY_COMMIT_MESSAGE)) continue;
+    *out = mini_arena_copy(&self->arena, value.data, value.size);
+    return *out ? MINI_OK : mini_arena_failure(&self->arena);
+  }
+  return MINI_OK;
+}
+
 static uint64_t recorded_rows(const mini_manifest *manifest) {
   uint64_t rows = 0;
   for (size_t i = 0; i < manifest->fragment_count; i++) {
@@ -55,6 +73,7 @@ static mini_status read_details(lister *self, const mini_version_entry *version,
     out->timestamp_ns = manifest.timestamp_ns;
     out->rows = recorded_rows(&manifest);
     out->operation = operation_of(manifest.transaction);
+    status = copy_message(self, manifest.transaction, &out->message);
   }
   mini_arena_free(&scratch);
   return mini_locate_manifest(repository, root, version, status, self->err);

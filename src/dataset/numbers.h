@@ -80,6 +80,7 @@ enum {
 };
 
 enum { TRANSACTION_READ_VERSION = 1, TRANSACTION_UUID = 2, TRANSACTION_PROPERTIES = 4 };
+#define MINI_KEY_COMMIT_MESSAGE "__lance_commit_message" /* among those properties */
 
 /* The operation of a Transaction is the one field that it has of these. */
 typedef enum mini_transaction_kind {

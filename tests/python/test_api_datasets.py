@@ -237,9 +237,30 @@ def test_an_exception_from_the_data_comes_back_and_commits_nothing(path):
     ):
         with pytest.raises(ZeroDivisionError):
             change(failing())
-    with pytest.raises(libmini.InvalidArgumentError, match="the first had"):
+    with pytest.raises(libmini.InvalidArgumentError, match="key"):
         ds.upsert([rows([1]), pa.table({"key": ["1"], "name": [1]})], "key")
     assert sorted(path.rglob("*")) == files
+
+
+def test_batches_of_a_change_may_differ_in_type(tmp_path):
+    def parts(first):
+        yield pa.table({"key": [first], "name": [None]})
+        yield pa.record_batch({"key": pa.array([first + 1], pa.int8()), "name": ["b"]})
+        yield pa.table({"name": pa.array(["c"], pa.large_string()), "key": [first + 2]}).to_reader()
+
+    ds = libmini.write_dataset(tmp_path / "mixed", pa.table({"key": [0], "name": ["a"]}))
+    ds = ds.append(parts(1)).upsert(parts(3), "key")
+    assert (ds.version, ds.info.fragments) == (3, 3)
+    ds = ds.add_columns(
+        pa.table({"more": pa.array("xyz", kind)}) for kind in (pa.string(), pa.large_string())
+    )
+    assert seen_by_lance(tmp_path / "mixed").to_pydict() == {
+        "key": list(range(6)),
+        "name": ["a", None, "b", None, "b", "c"],
+        "more": list("xyzxyz"),
+    }
+    with pytest.raises(libmini.InvalidArgumentError, match="missing"):
+        ds.upsert([ds.take([0]), pa.table({"key": [1]})], "key")
 
 
 def test_frames_of_pandas(path, tmp_path):

@@ -113,6 +113,18 @@ def test_inspect_shows_the_bounds_of_all_fragments(shared, tmp_path):
     assert "nulls" not in output("inspect", shared)
 
 
+def test_a_commit_message_is_read_back_and_stays_text(tmp_path):
+    path, table, message = str(tmp_path / "noted"), pa.table({"n": [1]}), "caf\u00e9\n\x1b[2J"
+    libmini.write_dataset(path, table, message=message).append(table).append(table, message="")
+    lance.write_dataset(
+        table, path, mode="append", commit_message="by Lance", transaction_properties={"a": "b"}
+    )
+    expected = [message, None, "", "by Lance"]
+    assert [entry.message for entry in libmini.dataset(path).history()] == expected
+    assert [entry["message"] for entry in rows("log", path, "--json")] == expected[::-1]
+    assert output("log", path).endswith("  caf\u00e9\\n\\u001b[2J\n")
+
+
 def test_log_and_inspect_agree_with_lance(shared):
     dataset = lance.dataset(str(shared))
     log = rows("log", shared, "--json")

@@ -18,6 +18,7 @@ from ._convert_inputs import Input, format_of, is_dataset, read
 from ._dataset_writer import Mode, write_dataset
 from ._errors import InvalidArgumentError
 from ._leaves import Change, Place, map_batch
+from ._orders import with_whole_orders
 from ._parquet import ThinnedDictionaries
 from ._storage import locate
 from ._writer import Writer
@@ -181,7 +182,7 @@ def convert(
         if form == "dataset":
             written = write_dataset(
                 target,
-                batches,
+                with_whole_orders(found.schema, batches),
                 mode or "create",
                 schema=found.schema,
                 file_version=version,

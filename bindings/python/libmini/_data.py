@@ -1,8 +1,7 @@
 """Data to write: tables, frames, readers, datasets, lazy frames, and iterables of them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import Any, Protocol, TypeAlias
 
 from . import _native
@@ -139,48 +138,16 @@ def capsules(data: Any) -> Iterator[Any]:
         yield piece.__arrow_c_array__() if hasattr(piece, "__arrow_c_array__") else piece.__arrow_c_stream__()
 
 
-def _mismatch(found: Any, first: Any) -> InvalidArgumentError:
-    """Names the first field in which two schemas of pyarrow differ."""
-    pair = next(pair for pair in zip_longest(found, first) if pair[0] != pair[1])
-    has, had = (
-        "no more fields"
-        if field is None
-        else f"{field.name!r} of {field.type}{' not null' * (not field.nullable)}"
-        for field in pair
-    )
-    return InvalidArgumentError(
-        f"a batch has {has} where the first had {had}; only write_dataset() takes batches that differ"
-    )
-
-
-@contextmanager
-def as_stream(data: Any, if_empty: ArrowSchema | None = None) -> Iterator[object]:
-    """All of `data` as one stream's capsule. An exception from an iterable comes out as itself."""
-    data = _started(data)
-    if hasattr(data, "__arrow_c_stream__"):
-        yield data.__arrow_c_stream__()
-        return
-    arrow = need("pyarrow", "joining an iterable of batches")
-    found, data = with_schema(data, if_empty)
-    schema, failures = arrow.schema(found), []
-
-    def batches() -> Iterator[Any]:
-        try:
-            for piece in pieces(data):
-                is_batch = hasattr(piece, "__arrow_c_array__")
-                for batch in (
-                    [arrow.record_batch(piece)] if is_batch else arrow.RecordBatchReader.from_stream(piece)
-                ):
-                    if not batch.schema.equals(schema):
-                        raise _mismatch(batch.schema, schema)
-                    yield batch
-        except BaseException as error:
-            failures.append(error)
-            raise
-
-    try:
-        yield arrow.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__()
-    except Exception:
-        if failures:
-            raise failures[0] from None
-        raise
+def streams(data: Any, if_empty: ArrowSchema | None = None) -> Iterator[object]:
+    """A stream's capsule for each batch and stream in `data`, or for one empty stream if it has none."""
+    schema, data = with_schema(data, if_empty)
+    is_empty = True
+    for piece in pieces(data):
+        is_empty = False
+        is_stream = hasattr(piece, "__arrow_c_stream__")
+        yield (
+            piece if is_stream else need("pyarrow", "a lone batch").record_batch(piece)
+        ).__arrow_c_stream__()
+    if is_empty:
+        arrow = need("pyarrow", "data without batches")
+        yield arrow.RecordBatchReader.from_batches(arrow.schema(schema), []).__arrow_c_stream__()

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Any, Self, Unpack
 
 from . import _native
-from ._data import Data, as_columns, as_stream, is_arrow_data, map_frames, never_changes
+from ._data import Data, as_columns, is_arrow_data, map_frames, never_changes, streams
 from ._errors import ConflictError, InputOutputError, InvalidArgumentError, NotFoundError
 from ._filters import Condition, as_filter, is_empty
 from ._frames import as_more_columns, as_more_rows
@@ -293,12 +293,11 @@ class Dataset(Table[_native.Dataset]):
         if never_changes(data):
             options.setdefault("immutable_batches", True)
         if op == _Operation.ADD_COLUMNS:
-            rows = as_stream(map_frames(data, as_more_columns(self.schema.names, self._read_rows)))
+            rows = streams(map_frames(data, as_more_columns(self.schema.names, self._read_rows)))
         else:
             frames = map_frames(data, lambda frame: as_more_rows(frame, self.schema.names))
-            rows = as_stream(frames, if_empty=self.schema)
-        with rows as stream:
-            return self._commit(op, stream, names, options)
+            rows = streams(frames, if_empty=self.schema)
+        return self._commit(op, rows, names, options)
 
     def _read_rows(self, columns: list[str], start: int, stop: int) -> Any:
         return self.scan(columns, min(start, self.num_rows), min(stop, self.num_rows)).to_arrow()

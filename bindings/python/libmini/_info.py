@@ -188,6 +188,7 @@ class VersionInfo:
     timestamp: datetime | None
     rows: int | None
     operation: str | None
+    message: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,7 +122,7 @@ class ChangeOptions(_Resources, _Change, total=False):
 
     file_version: of new files; by default the dataset's, or "2.2" for a new one.
     max_rows_per_file: in a new fragment.
-    message: kept with the commit.
+    message: kept with the commit, for `history()` to give.
     max_attempts: at a commit, while other writers come first.
     mixed_formats: lets new files have another version than the dataset's, which Lance reads from release 12.
     threads, memory_limit, context: for this change alone, in place of the dataset's.

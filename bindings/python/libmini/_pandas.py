@@ -210,13 +210,24 @@ def _with_exact_levels(index: Any, table: Any, names: tuple[str, ...]) -> Any:
     return pd.MultiIndex.from_arrays(levels, names=index.names)
 
 
+def _with_true_orders(table: Any) -> Any:
+    for number, kind in enumerate(table.schema.types):
+        if getattr(kind, "ordered", False) and table.column(number).num_chunks > 1:
+            from ._orders import in_true_order
+
+            column = in_true_order(table.column(number))
+            table = table.set_column(number, table.field(number).with_type(column.type), column)
+    return table
+
+
 def to_frame(table: Any, batches: _native.Batches, origin: Origin, options: dict[str, Any]) -> Any:
     """`table`, which holds the rows of `batches`, as a frame."""
     if options.get("ignore_metadata"):
-        return table.to_pandas(**options)
+        return _with_true_orders(table).to_pandas(**options)
     if (more := _missing_columns(table, batches, origin)) is not None:
         for field, values in zip(more.schema, more.columns):
             table = table.append_column(field, values)
+    table = _with_true_orders(table)
     frame = _with_true_types(table, origin, not options.get("integer_object_nulls")).to_pandas(**options)
     if origin.is_as_written and origin.index.labels is not None:
         frame.index = _labels(origin.index.labels, batches, origin)

@@ -44,6 +44,8 @@ typedef enum operation {
 
 /* Each operation uses a few of these. */
 typedef struct operands {
+  PyObject *streams; /* an iterator of at least one capsule; borrowed */
+  PyObject *capsule; /* the current one, which holds `stream` */
   struct ArrowArrayStream *stream;
   const struct ArrowSchema *schema;
   const mini_filter *filter;
@@ -51,11 +53,29 @@ typedef struct operands {
   mini_py_strings names; /* to rename: the old ones, and then as many new ones */
 } operands;
 
+/* Leaves `stream` NULL at the end, and on failure. */
+static bool advance(operands *self) {
+  Py_CLEAR(self->capsule);
+  self->capsule = PyIter_Next(self->streams);
+  self->stream = self->capsule ? mini_py_stream_in(self->capsule) : NULL;
+  return !PyErr_Occurred();
+}
+
+static mini_status next_stream(void *state, struct ArrowArrayStream **out, mini_error *err) {
+  operands *self = state;
+  PyGILState_STATE gil = PyGILState_Ensure();
+  bool ok = advance(self);
+  if (!ok) mini_py_hold(err);
+  PyGILState_Release(gil);
+  *out = self->stream;
+  return ok ? MINI_OK : MINI_CANCELLED;
+}
+
 static bool read_operand(operation op, PyObject *object, operands *out) {
   switch (op) {
     case APPEND:
     case UPSERT:
-    case ADD_COLUMNS: out->stream = mini_py_stream_in(object); return out->stream != NULL;
+    case ADD_COLUMNS: out->streams = object; return advance(out);
     case ADD_NULL_COLUMNS: out->schema = mini_py_schema_in(object); return out->schema != NULL;
     case DELETE: return mini_py_to_filter(object, (void *)&out->filter);
     case DELETE_ADDRESSES: return mini_py_read_rows(object, MINI_PY_IDS, &out->addresses);
@@ -96,6 +116,8 @@ PyObject *mini_py_dataset_change(PyObject *self, PyObject *args) {
   mini_py_change change = {0};
   if (PyArg_ParseTuple(args, "iOO&O", &op, &operand, mini_py_to_strings, &with.names, &settings) &&
       mini_py_change_init(&change, settings) && read_operand((operation)op, operand, &with)) {
+    change.options.next_stream = next_stream;
+    change.options.next_stream_state = &with;
     mini_dataset *dataset = mini_py_dataset_of(self), *changed = NULL;
     mini_error err;
     mini_status status;
@@ -103,6 +125,9 @@ PyObject *mini_py_dataset_change(PyObject *self, PyObject *args) {
                          apply(dataset, (operation)op, &with, &change.options, &changed, &err));
     result = mini_py_finish_change(status, changed, &change, &err);
   }
+  PyObject *raised = result ? NULL : mini_py_fetch(); /* a capsule's release may run Python code */
+  Py_XDECREF(with.capsule);
+  if (raised) mini_py_restore(raised);
   mini_py_change_free(&change);
   free((void *)with.names.items);
   free(with.addresses.items);

@@ -71,15 +71,16 @@ static PyObject *entry_list(const mini_dataset_entries *entries) {
   PyObject *list = PyList_New((Py_ssize_t)entries->count);
   for (size_t i = 0; list && i < entries->count; i++) {
     const mini_dataset_entry *entry = entries->items[i];
-    PyObject *item = Py_BuildValue("NKNLNN", mini_py_str(entry->name), (mini_py_u64)entry->version,
+    PyObject *item = Py_BuildValue("NKNLNNN", mini_py_str(entry->name), (mini_py_u64)entry->version,
                                    str_or_none(entry->branch), (long long)entry->timestamp_ns,
-                                   mini_py_from_size(entry->rows), str_or_none(entry->operation));
+                                   mini_py_from_size(entry->rows), str_or_none(entry->operation),
+                                   str_or_none(entry->message));
     if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0) Py_CLEAR(list);
   }
   return list;
 }
 
-/* entries(what) gives (name, version, branch, timestamp_ns, rows, operation) for each entry. */
+/* entries(what) gives (name, version, branch, timestamp_ns, rows, operation, message) for each. */
 PyObject *mini_py_dataset_list(PyObject *self, PyObject *number) {
   uint32_t what;
   if (!mini_py_to_u32(number, &what)) return NULL;

@@ -10,6 +10,7 @@
 #include "dataset/change/fragment_writer.h"
 #include "dataset/change/intake.h"
 #include "dataset/change/lineage.h"
+#include "dataset/change/order_check.h"
 #include "dataset/change/pandas_note.h"
 #include "dataset/deletions.h"
 
@@ -115,7 +116,7 @@ static mini_status write_files(widening *self, struct ArrowArrayStream *columns)
   MINI_TRY(mini_fragment_writer_init(&self->files, self->change, &self->schema));
   mini_intake intake = {
       .change = self->change, .schema = &self->schema, .consume = consume, .state = self};
-  mini_status status = mini_intake_stream(&intake, columns);
+  mini_status status = mini_intake_streams(&intake, columns);
   mini_intake_free(&intake);
   return status == MINI_OK && current_fragment(self) ? wrong_count(self, "fewer") : status;
 }
@@ -215,6 +216,9 @@ static mini_status choose_fields(widening *self, const struct ArrowSchema *given
 static mini_status commit_columns(widening *self, mini_dataset **out) {
   mini_transaction operation = mini_transaction_on(
       self->base, OPERATION_MERGE, ~(OPERATIONS(CREATE_INDEX) | OPERATIONS(RESERVE_FRAGMENTS)));
+  if (mini_fragments_written(&self->files) > 0 &&
+      mini_field_search(self->schema.written, mini_is_ordered_dictionary))
+    operation.fresh_fragments = self->base->manifest.fragment_count;
   operation.state = self;
   operation.apply = apply;
   return mini_commit(self->change, &operation, out);

@@ -152,6 +152,7 @@ mini_status mini_addition_commit(mini_change *change, const mini_addition *addit
       .base = addition->base,
       .conflicts = appends ? OPERATIONS_REPLACING : OPERATIONS(OVERWRITE),
       .may_follow_create = addition->mode != MINI_MODE_OVERWRITE, /* as apply() then decides */
+      .fresh_fragments = addition->fragment_count,
       .state = &self,
       .apply = apply};
   if (addition->unverified && addition->fragment_count > 0) {

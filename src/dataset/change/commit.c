@@ -15,6 +15,7 @@
 
 #include "dataset/change/features.h"
 #include "dataset/change/history.h"
+#include "dataset/change/order_check.h"
 #include "dataset/change/publish.h"
 
 /* A loser waits up to the time that its attempt took, doubled for each loss up to this many times:
@@ -141,7 +142,7 @@ static void put_transaction(mini_packer *to, const committer *self, const mini_d
   if (draft->read_version) mini_put_uint(to, TRANSACTION_READ_VERSION, draft->read_version);
   mini_put_text(to, TRANSACTION_UUID, self->uuid.text);
   const char *message = self->change->options.message;
-  if (message) mini_put_pair(to, TRANSACTION_PROPERTIES, "__lance_commit_message", message);
+  if (message) mini_put_pair(to, TRANSACTION_PROPERTIES, MINI_KEY_COMMIT_MESSAGE, message);
   size_t begun = mini_put_begin(to, draft->kind);
   mini_put_all(to, &draft->operation);
   mini_put_end(to, begun);
@@ -178,6 +179,7 @@ static mini_status write_draft(committer *self, const mini_draft *draft, mini_da
   mini_bytes bytes = mini_packer_view(&transaction);
   mini_status status = transaction.status;
   if (status == MINI_OK) status = open_draft(self, draft, bytes, path + strlen(folder), out);
+  if (status == MINI_OK) status = mini_check_orders(change, *out, self->operation->fresh_fragments);
   if (status == MINI_OK) status = mini_change_put(change, path, bytes);
   mini_packer_free(&transaction);
   MINI_TRY(status);

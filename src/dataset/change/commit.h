@@ -16,6 +16,7 @@ typedef struct mini_transaction {
   /* Other writers' operations that it cannot follow. With none, the history is not even read. */
   uint32_t conflicts;
   bool may_follow_create; /* but if there was no dataset, another may have made it */
+  size_t fresh_fragments; /* how many, at the end, get the host's values; see order_check.h */
   void *state;
   /* Edits the draft, once for each attempt, or gives MINI_CONFLICT. */
   mini_status (*apply)(void *state, mini_draft *draft);

@@ -15,6 +15,15 @@ const mini_field *mini_field_search(const mini_field *field, bool (*test)(const 
   return found;
 }
 
+mini_status mini_fields_of_scan(mini_scan *scan, mini_arena *arena, mini_field **out,
+                                mini_error *err) {
+  struct ArrowSchema schema;
+  MINI_TRY(mini_scan_schema(scan, &schema, err));
+  mini_status status = mini_schema_import_given(&schema, arena, out, err);
+  schema.release(&schema);
+  return status;
+}
+
 void mini_put_schema_without(mini_packer *to, mini_bytes schema, const bool *dropped) {
   mini_bytes rest = schema;
   for (mini_bytes field; mini_next_bytes(&rest, MANIFEST_FIELDS, &field); dropped++) {

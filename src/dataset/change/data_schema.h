@@ -44,6 +44,10 @@ mini_status mini_check_field_names(const mini_field *root, mini_error *err);
 /* The first field, `field` itself or one below it, for which `test` is true; or NULL. */
 const mini_field *mini_field_search(const mini_field *field, bool (*test)(const mini_field *));
 
+/* The root of the fields that a scan's batches have. */
+mini_status mini_fields_of_scan(mini_scan *scan, mini_arena *arena, mini_field **out,
+                                mini_error *err);
+
 /* Puts a Schema message without the fields for which `dropped`, a flag for each, is set. */
 void mini_put_schema_without(mini_packer *to, mini_bytes schema, const bool *dropped);
 

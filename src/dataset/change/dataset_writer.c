@@ -87,7 +87,8 @@ static mini_status append_stream(mini_change *change, mini_dataset *dataset, con
   load self;
   mini_status status =
       load_begin(&self, change, MINI_MODE_APPEND, mini_dataset_retain(dataset), NULL);
-  if (status == MINI_OK) status = mini_intake_stream(&self.intake, (struct ArrowArrayStream *)rows);
+  if (status == MINI_OK)
+    status = mini_intake_streams(&self.intake, (struct ArrowArrayStream *)rows);
   if (status == MINI_OK) status = load_commit(&self, out);
   load_free(&self);
   return status;

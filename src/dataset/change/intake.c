@@ -106,6 +106,18 @@ mini_status mini_intake_stream(mini_intake *intake, struct ArrowArrayStream *str
   return status;
 }
 
+mini_status mini_intake_streams(mini_intake *intake, struct ArrowArrayStream *first) {
+  const mini_change_options *options = &intake->change->options;
+  struct ArrowArrayStream *stream = first;
+  do {
+    MINI_TRY(mini_intake_stream(intake, stream));
+    stream = NULL;
+    if (options->next_stream)
+      MINI_TRY(options->next_stream(options->next_stream_state, &stream, intake->change->err));
+  } while (stream);
+  return MINI_OK;
+}
+
 void mini_intake_free(mini_intake *intake) {
   mini_cast_free(intake->cast);
   intake->cast = NULL;

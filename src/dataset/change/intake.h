@@ -26,6 +26,9 @@ mini_status mini_intake_batch(mini_intake *intake, struct ArrowArray *batch);
 /* Both of the above, for all of a stream. */
 mini_status mini_intake_stream(mini_intake *intake, struct ArrowArrayStream *stream);
 
+/* The same for `first`, and for each that the change's `next_stream` then gives. */
+mini_status mini_intake_streams(mini_intake *intake, struct ArrowArrayStream *first);
+
 void mini_intake_free(mini_intake *intake);
 
 #endif

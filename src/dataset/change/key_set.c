@@ -5,6 +5,7 @@
 
 #include "arrow/import.h"
 #include "arrow/schema.h"
+#include "dataset/change/data_schema.h"
 
 static mini_status find_key_field(const mini_field *root, const char *name, const mini_field **out,
                                   mini_error *err) {
@@ -158,14 +159,11 @@ static mini_status search_batch(mini_key_set *set, const mini_view *batch, const
 static mini_status search_scan(mini_key_set *set, mini_scan *scan, mini_arena *arena,
                                mini_buffer *matches) {
   mini_error *err = set->change->err;
-  struct ArrowSchema schema;
-  MINI_TRY(mini_scan_schema(scan, &schema, err));
   mini_field *root = NULL;
-  mini_status status = mini_schema_import_given(&schema, arena, &root, err);
-  schema.release(&schema);
-  MINI_TRY(status);
+  MINI_TRY(mini_fields_of_scan(scan, arena, &root, err));
   mini_view *views = mini_arena_array(arena, root->node_count, sizeof *views);
   if (!views) return mini_arena_failure(arena);
+  mini_status status = MINI_OK;
   while (status == MINI_OK && matches->size / sizeof(mini_key_match) <= set->keys->length) {
     struct ArrowArray batch;
     MINI_TRY(mini_scan_next(scan, &batch, err));

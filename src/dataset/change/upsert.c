@@ -214,7 +214,7 @@ static mini_status write_rows(upsert *self, const mini_dataset *dataset,
                         .consume = consume,
                         .state = self,
                         .needs_every_field = true};
-  mini_status status = mini_intake_stream(&intake, given->rows);
+  mini_status status = mini_intake_streams(&intake, given->rows);
   mini_intake_free(&intake);
   return status == MINI_OK ? mini_fragment_writer_end_file(&self->files) : status;
 }
@@ -228,6 +228,7 @@ static mini_status run(mini_change *change, mini_dataset *dataset, const void *a
   } else if (status == MINI_OK) {
     mini_transaction operation =
         mini_transaction_on(dataset, OPERATION_UPDATE, OPERATIONS_REPLACING);
+    operation.fresh_fragments = mini_fragments_written(&self.files);
     operation.state = &self;
     operation.apply = apply;
     status = mini_commit(change, &operation, out);

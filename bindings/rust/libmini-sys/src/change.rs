@@ -31,6 +31,14 @@ pub struct mini_change_options {
     pub max_rows_per_file: u64,
     pub max_attempts: u32,
     pub flags: u32,
+    pub next_stream: Option<
+        unsafe extern "C" fn(
+            state: *mut c_void,
+            out: *mut *mut ArrowArrayStream,
+            err: *mut mini_error,
+        ) -> mini_status,
+    >,
+    pub next_stream_state: *mut c_void,
 }
 
 pub const MINI_MODE_CREATE: u32 = 0;

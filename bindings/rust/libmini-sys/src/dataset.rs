@@ -144,6 +144,7 @@ pub struct mini_dataset_entry {
     pub timestamp_ns: i64,
     pub rows: u64,
     pub operation: *const c_char,
+    pub message: *const c_char,
 }
 
 #[repr(C)]

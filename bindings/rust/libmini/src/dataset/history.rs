@@ -20,6 +20,8 @@ pub struct VersionInfo {
     pub rows: Option<u64>,
     /// Such as `append` or `delete`, if the manifest tells.
     pub operation: Option<String>,
+    /// The message that was kept with the commit. It may hold control characters.
+    pub message: Option<String>,
 }
 
 /// A tag or a branch.
@@ -47,11 +49,15 @@ pub struct IndexInfo {
 /// `entry` must be from a list that is not yet freed.
 unsafe fn copy(entry: &sys::mini_dataset_entry) -> (Reference, VersionInfo) {
     // SAFETY: the caller vouches for the strings.
-    let [name, branch, operation] =
-        [entry.name, entry.branch, entry.operation].map(|text| unsafe { optional_string(text) });
+    let [name, branch, operation, message] =
+        [entry.name, entry.branch, entry.operation, entry.message]
+            .map(|text| unsafe { optional_string(text) });
     let (version, timestamp) = (entry.version, time_from(entry.timestamp_ns));
     let reference = Reference { name: name.unwrap_or_default(), version, branch };
-    (reference, VersionInfo { version, timestamp, rows: known_size(entry.rows), operation })
+    (
+        reference,
+        VersionInfo { version, timestamp, rows: known_size(entry.rows), operation, message },
+    )
 }
 
 impl Dataset {

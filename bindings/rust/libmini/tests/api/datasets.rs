@@ -112,6 +112,8 @@ fn old_versions_are_opened_restored_and_cleaned_up() {
         (third.version, third.rows, third.operation.as_deref()),
         (3, Some(2), Some("append"))
     );
+    assert_eq!(third.message, None);
+    assert_eq!(last.history().unwrap()[0].message.as_deref(), Some("first"));
     let tag = &last.tags().unwrap()[0];
     assert_eq!((&*tag.name, tag.version), ("start", 1));
     assert!(last.branches().unwrap().is_empty() && last.indices().unwrap().is_empty());
