@@ -276,7 +276,8 @@ static void admit(mini_driver *driver, mini_window *window) {
 static mini_stride cut_batch(const mini_driver *driver, const mini_window *window) {
   const mini_assembly *output = mini_output_of(window->fragment);
   uint64_t rows = mini_sizing_batch_rows(&driver->sizing, window->fragment->output_size);
-  rows = mini_min(rows, window->fragment->shared_rows);
+  if (mini_sizing_rows_are_heavy(&driver->sizing))
+    rows = mini_min(rows, window->fragment->shared_rows);
   mini_range within = window->uncut;
   within.start = mini_rows_stride(window->rows, within, 1).span.start;
   for (uint32_t i = 0; i < output->reader_count && !driver->merges_dictionaries; i++) {

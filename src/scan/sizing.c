@@ -131,6 +131,11 @@ uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly 
                   mini_rows_that_fit(heaviest, LEAST_SHARED_PART_BYTES, 1, rows));
 }
 
+bool mini_sizing_rows_are_heavy(const mini_sizing *sizing) {
+  double learnt = sizing->decoded_row_bytes;
+  return sizing->is_take || learnt == 0 || learnt >= LEAST_SHARED_ROW_BYTES;
+}
+
 void mini_sizing_share_by_batches(mini_sizing *sizing) {
   if (sizing->threads == 1 || sizing->starts_small || sizing->shares_by_batches) return;
   sizing->shares_by_batches = true;

@@ -45,6 +45,9 @@ uint64_t mini_sizing_window_rows(const mini_sizing *sizing, mini_row_size size, 
 uint64_t mini_sizing_shared_rows(const mini_sizing *sizing, const mini_assembly *output,
                                  uint64_t rows);
 
+/* False once a scan's batches show that the estimate was too high, and that cut is needless. */
+bool mini_sizing_rows_are_heavy(const mini_sizing *sizing);
+
 /* Batches are being cut that small, so more of them may be under way. */
 void mini_sizing_share_by_batches(mini_sizing *sizing);
 
