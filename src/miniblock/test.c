@@ -137,8 +137,9 @@ static void heed_nulls(const tester *self, mini_range values, uint64_t *passed) 
 
 static mini_status test_window(const tester *self, mini_rows rows, mini_range window) {
   uint64_t keep[MINI_WINDOW_WORDS];
-  uint64_t passed[MINI_WINDOW_WORDS] = {0};
+  uint64_t passed[MINI_WINDOW_WORDS];
   uint64_t words = mini_ceil_div(mini_range_size(window), 64);
+  memset(passed, 0, (words + 1) * sizeof *passed); /* most windows use little of the room */
   mini_rows_to_mask(rows, window, keep);
   uint64_t kept = self->work->kernels->mask_count(keep, words);
   if (kept == 0) return MINI_OK;
