@@ -63,24 +63,6 @@ KERNEL_INLINE void compact_lanes(const uint8_t *at, uint64_t keep, uint8_t *out,
 
 #include "kernels/lane_loops.h"
 
-/* The flags of two registers are packed into one, whose middle quarters then change places. */
-KERNEL_INLINE uint64_t flag_32_levels(const uint8_t *at, __m256i most) {
-  __m256i first = _mm256_subs_epu16((__m256i)load_vector(at, 0), most);
-  __m256i second = _mm256_subs_epu16((__m256i)load_vector(at, 1), most);
-  __m256i zero = _mm256_setzero_si256();
-  __m256i flags = _mm256_cmpeq_epi8(_mm256_packs_epi16(first, second), zero);
-  return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(flags, 0xd8));
-}
-
-KERNEL void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
-  __m256i limit = _mm256_set1_epi16((short)most);
-  for (size_t i = 0; i < mini_ceil_div(count, 64); i++) {
-    const uint8_t *at = (const uint8_t *)(levels + 64 * i);
-    bits[i] = flag_32_levels(at, limit) | flag_32_levels(at + 64, limit) << 32;
-  }
-  mini_mask_trim(bits, count);
-}
-
 /* Writes the offsets of the lists that begin among 8 entries, and may fill up to 8. `before` has a
  * byte for each entry, which counts the items between `first` and it. */
 KERNEL_INLINE void store_offsets(uint64_t before, uint64_t starts, uint64_t first, size_t width,

@@ -47,11 +47,6 @@ KERNEL_INLINE void compact_lanes(const uint8_t *at, uint64_t keep, uint8_t *out,
 
 #include "kernels/lane_loops.h"
 
-KERNEL void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
-  in_range_words((const uint8_t *)levels, mini_round_up(count, 64), 0, most, bits, sizeof *levels);
-  mini_mask_trim(bits, count);
-}
-
 /* Two registers hold a table of up to 1,024 bits. */
 KERNEL void look_up_bits(const uint32_t *numbers, size_t count, const uint64_t *table,
                          uint64_t table_bits, uint64_t *bits) {

@@ -29,6 +29,11 @@ KERNEL void in_range(const uint8_t *words, size_t count, size_t width, uint64_t 
   MINI_FOR_WIDTH(width, in_range_words(words, count, low, span, bits, W));
 }
 
+KERNEL void levels_at_most(const uint16_t *levels, size_t count, uint16_t most, uint64_t *bits) {
+  in_range_words((const uint8_t *)levels, mini_round_up(count, 64), 0, most, bits, sizeof *levels);
+  mini_mask_trim(bits, count);
+}
+
 /* The bit is shifted to the sign, which survives packing two registers into one. That leaves the
  * middle quarters in each other's place. Registers of 32 bytes serve both instruction sets. */
 KERNEL void levels_with_bit(const uint16_t *levels, size_t count, unsigned bit, uint64_t *bits) {
